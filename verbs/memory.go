@@ -1,0 +1,95 @@
+package verbs
+
+import (
+	"errors"
+	"fmt"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// RegionConfig describes memory to register.
+type RegionConfig struct {
+	Size      int
+	HugePages bool
+	// Relaxed lets the adapter reorder its writes to this memory, if it can.
+	Relaxed bool
+}
+
+// A Region is registered memory, outside the Go heap.
+type Region struct {
+	Bytes      []byte
+	LKey, RKey uint32
+	// Relaxed reports whether relaxed ordering was asked for and accepted.
+	Relaxed bool
+}
+
+// A Span is a piece of a local region. The zero Span is an empty payload.
+type Span struct {
+	Bytes []byte
+	LKey  uint32
+}
+
+// A Remote names a place in the far end's memory.
+type Remote struct {
+	Address uint64 `json:"address"`
+	RKey    uint32 `json:"rkey"`
+}
+
+// Span returns the whole region.
+func (r *Region) Span() Span { return Span{r.Bytes, r.LKey} }
+
+// Remote returns the name of the region's first byte for the far end.
+func (r *Region) Remote() Remote { return Remote{r.Span().Address(), r.RKey} }
+
+// Cut returns length bytes from offset.
+func (s Span) Cut(offset, length int) Span { return Span{s.Bytes[offset : offset+length], s.LKey} }
+
+// Address returns where the span starts.
+func (s Span) Address() uint64 { return uint64(uintptr(unsafe.Pointer(unsafe.SliceData(s.Bytes)))) }
+
+// At returns the place offset bytes further on.
+func (r Remote) At(offset int) Remote { return Remote{r.Address + uint64(offset), r.RKey} }
+
+// ErrNoHugePages means that too few huge pages are free.
+var ErrNoHugePages = errors.New("too few huge pages are free")
+
+// HugePageSize is the size of the huge pages that regions use.
+const HugePageSize = 2 << 20
+
+// Map returns zeroed memory for a provider to register, with every page
+// touched, on the NUMA node if that is not negative. [Unmap] frees it.
+func Map(config RegionConfig, numaNode int) ([]byte, error) {
+	size, flags := max(config.Size, 1), unix.MAP_PRIVATE|unix.MAP_ANONYMOUS
+	if config.HugePages {
+		size = (size + HugePageSize - 1) / HugePageSize * HugePageSize
+		flags |= unix.MAP_HUGETLB | unix.MAP_HUGE_2MB
+	}
+	memory, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, flags)
+	if err != nil && config.HugePages {
+		return nil, fmt.Errorf("%w: %d of 2 MiB needed: %w", ErrNoHugePages, size/HugePageSize, err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("map %d bytes: %w", size, err)
+	}
+	preferNode(memory, numaNode)
+	for i := 0; i < size; i += unix.Getpagesize() {
+		memory[i] = 0
+	}
+	return memory[:max(config.Size, 1)], nil
+}
+
+// Unmap frees memory that Map returned.
+func Unmap(memory []byte) error { return unix.Munmap(memory[:cap(memory)]) }
+
+// preferNode is only a hint: containers often forbid the call.
+func preferNode(memory []byte, node int) {
+	const preferred, maskBits = 1, 1024
+	if node < 0 || node >= maskBits-1 {
+		return
+	}
+	var mask [maskBits / 64]uint64
+	mask[node/64] = 1 << (node % 64)
+	_, _, _ = unix.Syscall6(unix.SYS_MBIND, uintptr(unsafe.Pointer(&memory[0])), uintptr(len(memory)),
+		preferred, uintptr(unsafe.Pointer(&mask)), maskBits, 0)
+}

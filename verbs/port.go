@@ -1,0 +1,138 @@
+package verbs
+
+import (
+	"fmt"
+	"net/netip"
+)
+
+// TCPDevice is the device name of the TCP provider.
+const TCPDevice = "tcp"
+
+// The values of Port.State, Port.LinkLayer and Port.Emulation that fabscope acts on.
+const (
+	StateActive = "active"
+	StateDown   = "down"
+
+	InfiniBand = "InfiniBand"
+	Ethernet   = "Ethernet"
+
+	// Software devices run RDMA in the kernel. The null device completes
+	// requests at once, and its one-sided operations move no data.
+	Software = "software"
+	Null     = "null"
+)
+
+// A Port describes one port of a device.
+type Port struct {
+	Device string `json:"device"`
+	Number int    `json:"port"`
+	// State is "active", "down", "init" or "armed". PhysicalState says more
+	// about a port that is not active: "polling", "disabled", "link-up".
+	State         string `json:"state"`
+	PhysicalState string `json:"physical_state,omitempty"`
+	LinkLayer     string `json:"link_layer"`
+	IWARP         bool   `json:"iwarp,omitempty"`
+	// Emulation is Software or Null, and empty for a real adapter.
+	Emulation string `json:"emulation,omitempty"`
+	// RateGbps is the rate as the port states it, before any line coding. It
+	// means nothing on a Software device.
+	RateGbps float64 `json:"rate_gbps"`
+	// Speed names the lanes, as in "4X NDR".
+	Speed  string   `json:"speed,omitempty"`
+	MTU    int      `json:"mtu"`
+	MaxMTU int      `json:"max_mtu,omitempty"`
+	LID    uint16   `json:"lid,omitempty"`
+	GIDs   []GID    `json:"gids"`
+	PKeys  []uint16 `json:"pkeys,omitempty"`
+	// NeedsGRH is set on InfiniBand ports that cannot address by LID alone.
+	NeedsGRH bool `json:"needs_grh,omitempty"`
+	// NeedsPolling is set where data moves only while the target polls.
+	NeedsPolling bool `json:"needs_polling,omitempty"`
+	// IP is the address of the port's network interface, for rdma_cm on ports
+	// whose GIDs are not IP addresses.
+	IP     netip.Addr `json:"ip,omitzero"`
+	Limits Limits     `json:"limits"`
+	Adapter
+}
+
+// An Adapter is what a vendor asks about a device.
+type Adapter struct {
+	Driver   string `json:"driver,omitempty"`
+	Firmware string `json:"firmware,omitempty"`
+	BoardID  string `json:"board_id,omitempty"`
+	GUID     string `json:"guid,omitempty"`
+	PCI      string `json:"pci_address,omitempty"`
+	// LocalCPUs lists the CPUs next to the adapter, as in "0-15,32-47".
+	LocalCPUs string `json:"local_cpus,omitempty"`
+}
+
+// Limits are the bounds of a port and its device.
+type Limits struct {
+	MessageSize int `json:"message_size"`
+	QueueDepth  int `json:"queue_depth"`
+	CQDepth     int `json:"cq_depth"`
+	SRQDepth    int `json:"srq_depth"`
+	QPs         int `json:"qps"`
+	// ReadsOut and ReadsIn are the reads and atomics that a queue pair may have
+	// under way as the initiator and as the target.
+	ReadsOut int  `json:"reads_out"`
+	ReadsIn  int  `json:"reads_in"`
+	Atomics  bool `json:"atomics"`
+}
+
+// The values of GID.Type.
+const (
+	GIDInfiniBand = "IB"
+	GIDRoCEv1     = "RoCE v1"
+	GIDRoCEv2     = "RoCE v2"
+)
+
+// A GID is one entry of a port's address table.
+type GID struct {
+	Index int `json:"index"`
+	// Address is an IPv4 address where the GID maps one.
+	Address   netip.Addr `json:"gid"`
+	Type      string     `json:"type"`
+	Interface string     `json:"interface,omitempty"`
+	// PrefixLength is that of the address on its interface, or 0 if unknown.
+	PrefixLength int `json:"prefix_length,omitempty"`
+}
+
+// Name returns the port as --device takes it: "mlx5_0", or "mlx5_0:2".
+func (p Port) Name() string {
+	if p.Number <= 1 {
+		return p.Device
+	}
+	return fmt.Sprintf("%s:%d", p.Device, p.Number)
+}
+
+// Active reports whether the port can carry traffic.
+func (p Port) Active() bool { return p.State == StateActive }
+
+// A Path is how one end reaches the other: every choice made before a device
+// is opened. It holds for all of that device's queue pairs.
+type Path struct {
+	Device string `json:"device"`
+	Port   int    `json:"port"`
+	// Dials is set at the end that calls, where connecting takes a call.
+	Dials bool `json:"dials,omitempty"`
+	// PeerAddress is the far agent's host:port, which TCP dials.
+	PeerAddress string `json:"peer_address,omitempty"`
+	// RDMACM connects through librdmacm, from LocalIP.
+	RDMACM  bool       `json:"rdma_cm,omitempty"`
+	LocalIP netip.Addr `json:"local_ip,omitzero"`
+	// Global addresses the far end by PeerGID, and not by PeerLID alone.
+	Global       bool       `json:"global,omitempty"`
+	GIDIndex     int        `json:"gid_index"`
+	PeerGID      netip.Addr `json:"peer_gid,omitzero"`
+	PeerLID      uint16     `json:"peer_lid,omitempty"`
+	MTU          int        `json:"mtu,omitempty"`
+	PKeyIndex    int        `json:"pkey_index,omitempty"`
+	ServiceLevel int        `json:"sl,omitempty"`
+	TrafficClass int        `json:"tclass,omitempty"`
+	// AckTimeout is the exponent n of 4.096 µs × 2^n.
+	AckTimeout int `json:"ack_timeout,omitempty"`
+	Retries    int `json:"retries,omitempty"`
+	ReadsOut   int `json:"reads_out,omitempty"`
+	ReadsIn    int `json:"reads_in,omitempty"`
+}
