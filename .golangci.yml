@@ -1,0 +1,82 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - gocheckcompilerdirectives
+    - gocritic
+    - nolintlint
+    - reassign
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - wastedassign
+  settings:
+    depguard:
+      # Imports go one way: ui -> engine -> peers, verbs.
+      rules:
+        engine:
+          files: ["${base-path}/engine/**"]
+          deny:
+            - {pkg: fabscope/ui, desc: the engine runs without a screen}
+            - {pkg: charm.land, desc: the engine runs without a screen}
+        peers:
+          files: ["${base-path}/peers/**"]
+          deny:
+            - {pkg: fabscope/ui, desc: peers lies below ui}
+            - {pkg: fabscope/engine, desc: peers lies below engine}
+        verbs:
+          files: ["${base-path}/verbs/**"]
+          deny:
+            - {pkg: fabscope/ui, desc: verbs lies below ui}
+            - {pkg: fabscope/engine, desc: verbs lies below engine}
+            - {pkg: fabscope/peers, desc: verbs does not know how endpoints travel}
+        safe:
+          files: ["!${base-path}/verbs/**"]
+          deny:
+            - {pkg: unsafe, desc: unsafe and cgo stay under verbs}
+        product:
+          files: ["!$test", "!${base-path}/lab/**", "!${base-path}/screenshots/**"]
+          deny:
+            - {pkg: fabscope/lab, desc: the lab is for tests}
+    gocritic:
+      # Both fire on the code that cgo generates.
+      disabled-checks: [dupSubExpr, underef]
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    revive:
+      rules:
+        - name: blank-imports
+        - name: context-as-argument
+          arguments: [{allowTypesBefore: "*testing.T,testing.TB"}]
+        - name: dot-imports
+        - name: error-naming
+        - name: error-return
+        - name: error-strings
+        - name: errorf
+        - name: increment-decrement
+        - name: indent-error-flow
+        - name: package-comments
+        - name: range
+        - name: receiver-naming
+        - name: superfluous-else
+        - name: time-naming
+        - name: unexported-return
+        - name: unreachable-code
+        - name: var-declaration
+        - name: var-naming
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
