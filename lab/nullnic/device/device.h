@@ -1,0 +1,168 @@
+/*
+ * A libibverbs.so.1 with one device whose operations complete at once. docs/null-device.md is the manual.
+ *
+ * Locking: a send queue belongs to the lock of its completion queue, and so does a receive queue,
+ * so every call on the data path takes one lock. Processes meet only in fabric.h.
+ */
+#pragma once
+
+#define _GNU_SOURCE
+#include <endian.h>
+#include <infiniband/verbs.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <sys/param.h>
+#include <time.h>
+
+#include "fabric.h"
+
+#undef ibv_query_port
+#undef ibv_reg_mr
+#undef ibv_reg_mr_iova
+
+#define rarely(condition) __builtin_expect(!!(condition), 0)
+#define HOT static inline __attribute__((always_inline))
+#define APART __attribute__((noinline))
+#define COLD __attribute__((cold, noinline))
+#define peek(variable) atomic_load_explicit(&(variable), memory_order_acquire)
+#define publish(variable, value) atomic_store_explicit(&(variable), value, memory_order_release)
+
+enum { LID = 1, MTU = 4096, GRH = 40, MAX_INLINE = 220, MAX_SGE = 16, MAX_RD_ATOMIC = 16 };
+enum { MAX_WR = 32768, MAX_CQE = (1 << 22) - 1, MAX_MESSAGE = 1 << 30, BITS_24 = (1 << 24) - 1 };
+enum { STALLED = -1 }; /* in place of a completion status: try again later */
+#define GUID 0x0200000000000001ULL
+
+struct pd {
+	struct ibv_pd ibv;
+	_Atomic int users;
+};
+
+struct ah {
+	struct ibv_ah ibv;
+	uint16_t lid;
+};
+
+struct completion {
+	struct ibv_wc wc;
+	struct qp *qp;
+	uint32_t frees; /* polling it frees the work queue up to here */
+	bool receive;
+};
+
+struct cq {
+	struct ibv_cq ibv;
+	atomic_bool locked;
+	enum { UNARMED, ARMED_SOLICITED, ARMED } armed;
+	uint32_t head, tail, mask, until_stamp, stamp_stride;
+	struct completion *ring;
+	struct tally *tally;
+	struct qp *receivers, *stalled;
+	_Atomic int users, events_waiting, events_unacked;
+	struct cq *next;
+};
+
+/* A copy of a send request that could not be carried out yet. */
+struct parked {
+	struct ibv_send_wr wr;
+	struct ibv_sge sges[MAX_SGE];
+	char data[MAX_INLINE];
+};
+
+struct receive {
+	uint64_t wr_id;
+	int num_sge;
+	struct ibv_sge sges[MAX_SGE];
+};
+
+/* What a plain write or read has been allowed to do. It holds until the fabric's epoch changes. */
+struct proof {
+	uint64_t epoch;
+	uint32_t opcode, lkey, rkey;
+	struct span local, remote;
+};
+
+struct qp {
+	struct ibv_qp ibv;
+	struct proof proof;
+	_Atomic int state;
+	uint32_t pd, opcodes, signal_all, send_mask;
+	struct { uint32_t posted, done, freed; } sq, rq;
+	struct endpoint *self, *peer;
+	uint64_t greeting, give_up_ns;
+	struct ibv_qp_attr attr;
+	struct parked *parked;
+	struct receive *receives;
+	struct qp *next_receiver, *next_stalled;
+	bool receiving;
+};
+
+static const struct {
+	enum ibv_wc_opcode completes_as;
+	uint32_t local, remote; /* the access needed on each side */
+	bool consumes_receive;
+} operations[OPCODES] = {
+	[IBV_WR_RDMA_WRITE] = {IBV_WC_RDMA_WRITE, 0, IBV_ACCESS_REMOTE_WRITE, false},
+	[IBV_WR_RDMA_WRITE_WITH_IMM] = {IBV_WC_RDMA_WRITE, 0, IBV_ACCESS_REMOTE_WRITE, true},
+	[IBV_WR_SEND] = {IBV_WC_SEND, 0, 0, true},
+	[IBV_WR_SEND_WITH_IMM] = {IBV_WC_SEND, 0, 0, true},
+	[IBV_WR_RDMA_READ] = {IBV_WC_RDMA_READ, IBV_ACCESS_LOCAL_WRITE, IBV_ACCESS_REMOTE_READ, false},
+	[IBV_WR_ATOMIC_CMP_AND_SWP] = {IBV_WC_COMP_SWAP, IBV_ACCESS_LOCAL_WRITE, IBV_ACCESS_REMOTE_ATOMIC, false},
+	[IBV_WR_ATOMIC_FETCH_AND_ADD] = {IBV_WC_FETCH_ADD, IBV_ACCESS_LOCAL_WRITE, IBV_ACCESS_REMOTE_ATOMIC, false},
+};
+
+/* What the files share. Hidden and linked with -flto, it is as cheap to reach as if it were static. */
+#pragma GCC visibility push(hidden)
+
+extern struct fabric *fabric;
+extern struct endpoint nowhere;
+extern pthread_mutex_t cqs_mutex;
+extern struct cq *cqs;
+
+/* refusal.c */
+COLD int because(int result, const char *why);
+COLD int refuse(int error, const char *why);
+COLD void *refuse_object(int error, const char *why);
+COLD _Noreturn void die(const char *why);
+
+/* context.c */
+void *allocate(size_t count, size_t size);
+uint64_t now_ns(void);
+
+/* port.c */
+int query_device_ex(struct ibv_context *context, const struct ibv_query_device_ex_input *input,
+		    struct ibv_device_attr_ex *attr, size_t size);
+int query_port(struct ibv_context *context, uint8_t port, struct ibv_port_attr *attr, size_t size);
+
+/* cq.c */
+COLD void wait_for_lock(struct cq *cq);
+struct ibv_wc *complete(struct cq *cq, struct qp *qp, bool receive, uint64_t wr_id, int status,
+			enum ibv_wc_opcode opcode, uint32_t length, bool solicited);
+int poll_cq(struct ibv_cq *ibv, int wanted, struct ibv_wc *wc);
+
+/* events.c */
+COLD void notify(struct cq *cq);
+void start_background(void);
+int req_notify_cq(struct ibv_cq *ibv, int solicited_only);
+
+/* qp.c */
+void lock_both(struct qp *qp);
+void unlock_both(struct qp *qp);
+void reset(struct qp *qp);
+
+/* send.c */
+APART void resume_stalled(struct cq *cq);
+int post_send(struct ibv_qp *ibv, struct ibv_send_wr *wr, struct ibv_send_wr **bad);
+
+/* transport.c */
+void gather(char *to, const struct ibv_send_wr *wr, uint32_t length);
+int carry_out(struct qp *qp, const struct ibv_send_wr *wr, uint64_t length);
+
+/* receive.c */
+int post_recv(struct ibv_qp *ibv, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad);
+APART void collect_receives(struct cq *cq);
+
+#pragma GCC visibility pop

@@ -1,0 +1,105 @@
+/* Making, resetting and destroying queue pairs. */
+#include "inline.h"
+
+static uint64_t cell_bytes(uint32_t mask) { return roundup((mask + 1ULL) * sizeof(struct cell), PAGE); }
+static uint64_t inbox_bytes(uint32_t mask) { return cell_bytes(mask) + (mask + 1ULL) * MAX_PAYLOAD; }
+
+void lock_both(struct qp *qp)
+{
+	struct cq *a = (struct cq *)qp->ibv.send_cq, *b = (struct cq *)qp->ibv.recv_cq;
+	lock(MIN(a, b));
+	if (a != b)
+		lock(MAX(a, b));
+}
+
+void unlock_both(struct qp *qp)
+{
+	unlock((struct cq *)qp->ibv.send_cq);
+	if (qp->ibv.recv_cq != qp->ibv.send_cq)
+		unlock((struct cq *)qp->ibv.recv_cq);
+}
+
+/* Removes every trace of qp from cq, unpolled completions included. */
+static void forget(struct cq *cq, struct qp *qp)
+{
+	uint32_t kept = cq->tail;
+	for (uint32_t i = cq->tail; i != cq->head; i++)
+		if (cq->ring[i & cq->mask].qp != qp)
+			cq->ring[kept++ & cq->mask] = cq->ring[i & cq->mask];
+	cq->head = kept;
+	struct qp **link;
+	for (link = &cq->receivers; *link && *link != qp;)
+		link = &(*link)->next_receiver;
+	if (*link)
+		*link = qp->next_receiver;
+	for (link = &cq->stalled; *link && *link != qp;)
+		link = &(*link)->next_stalled;
+	if (*link)
+		*link = qp->next_stalled;
+}
+
+void reset(struct qp *qp)
+{
+	qp->self->accepts = 0;
+	fabric->epoch++;
+	forget((struct cq *)qp->ibv.send_cq, qp);
+	forget((struct cq *)qp->ibv.recv_cq, qp);
+	if (madvise(cell_at(qp->self, 0), inbox_bytes(qp->self->mask), MADV_REMOVE))
+		memset(cell_at(qp->self, 0), 0, cell_bytes(qp->self->mask));
+	qp->self->next = 0;
+	qp->sq = qp->rq = (typeof(qp->sq)){0};
+	qp->attr = (struct ibv_qp_attr){.cap = qp->attr.cap};
+	qp->receiving = false;
+	qp->give_up_ns = 0;
+}
+
+static void count_as_user(struct ibv_qp *qp, int change)
+{
+	((struct pd *)qp->pd)->users += change;
+	((struct cq *)qp->send_cq)->users += change;
+	((struct cq *)qp->recv_cq)->users += change;
+}
+
+struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *init)
+{
+	const struct ibv_qp_cap *cap = &init->cap;
+	if (init->srq || init->qp_type < IBV_QPT_RC || init->qp_type > IBV_QPT_UD)
+		return refuse_object(EOPNOTSUPP, "create_qp: only RC, UC and UD, without a shared receive queue");
+	if (!init->send_cq || !init->recv_cq || cap->max_inline_data > MAX_INLINE ||
+	    MAX(cap->max_send_wr, cap->max_recv_wr) > MAX_WR || MAX(cap->max_send_sge, cap->max_recv_sge) > MAX_SGE)
+		return refuse_object(EINVAL, "create_qp: no completion queue, or a capacity beyond the device's");
+	uint32_t index = fabric->endpoints_used++, mask = ring_mask(cap->max_recv_wr);
+	uint64_t inbox = atomic_fetch_add(&fabric->arena_used, inbox_bytes(mask));
+	if (index >= MAX_ENDPOINTS || sizeof *fabric + inbox + inbox_bytes(mask) > FABRIC_BYTES)
+		return refuse_object(ENOMEM, "create_qp: too many made on this fabric");
+
+	struct qp *qp = allocate(1, sizeof *qp);
+	qp->ibv = (struct ibv_qp){
+		.context = pd->context, .qp_context = init->qp_context, .pd = pd, .send_cq = init->send_cq,
+		.recv_cq = init->recv_cq, .handle = index, .qp_num = fabric->first_qpn + index, .qp_type = init->qp_type,
+	};
+	qp->pd = pd->handle;
+	qp->signal_all = init->sq_sig_all ? IBV_SEND_SIGNALED : 0;
+	qp->attr.cap = *cap;
+	qp->send_mask = ring_mask(cap->max_send_wr);
+	qp->parked = allocate(qp->send_mask + 1, sizeof *qp->parked);
+	qp->receives = allocate(mask + 1, sizeof *qp->receives);
+	qp->peer = &nowhere;
+	qp->self = &fabric->endpoints[index];
+	*qp->self = (struct endpoint){.pd = pd->handle, .mask = mask, .cells = inbox, .pages = inbox + cell_bytes(mask)};
+	count_as_user(&qp->ibv, 1);
+	return &qp->ibv;
+}
+
+int ibv_destroy_qp(struct ibv_qp *ibv)
+{
+	struct qp *qp = (struct qp *)ibv;
+	lock_both(qp);
+	reset(qp);
+	unlock_both(qp);
+	count_as_user(ibv, -1);
+	free(qp->parked);
+	free(qp->receives);
+	free(qp);
+	return 0;
+}

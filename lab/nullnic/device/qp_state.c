@@ -1,0 +1,105 @@
+/* The states and attributes of a queue pair. */
+#include "inline.h"
+
+/* Returns what is wrong with the transition, or NULL. Like the kernel, it refuses surplus attributes too. */
+static const char *check_transition(enum ibv_qp_type type, int from, int to, int mask)
+{
+	int rc = type == IBV_QPT_RC ? ~0 : 0, connected = type != IBV_QPT_UD ? ~0 : 0;
+	int keys = connected ? IBV_QP_ACCESS_FLAGS : IBV_QP_QKEY, required = 0, optional = 0;
+	if (to == IBV_QPS_INIT && from <= IBV_QPS_INIT) {
+		optional = IBV_QP_PKEY_INDEX | IBV_QP_PORT | keys;
+		required = from == IBV_QPS_RESET ? optional : 0;
+	} else if (to == IBV_QPS_RTR && from == IBV_QPS_INIT) {
+		optional = IBV_QP_PKEY_INDEX | keys;
+		required = (connected & (IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN)) |
+			   (rc & (IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER));
+	} else if (to == IBV_QPS_RTS && (from == IBV_QPS_RTR || from == IBV_QPS_RTS)) {
+		optional = IBV_QP_CUR_STATE | keys | (rc & IBV_QP_MIN_RNR_TIMER);
+		if (from == IBV_QPS_RTR)
+			required = IBV_QP_SQ_PSN | (rc & (IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC));
+	} else if (to != IBV_QPS_RESET && (to != IBV_QPS_ERR || from == IBV_QPS_RESET)) {
+		return "modify_qp: states out of order";
+	}
+	if (required & ~mask)
+		return "modify_qp: a required attribute is missing from the mask";
+	if (mask & ~(required | optional | IBV_QP_STATE))
+		return "modify_qp: the mask has an attribute that this transition does not take";
+	return NULL;
+}
+
+static const char *merge_attributes(struct ibv_qp_attr *to, const struct ibv_qp_attr *from, int mask)
+{
+#define TAKE(bit, field, valid) \
+	if (mask & IBV_QP_##bit) { \
+		if (!(valid)) \
+			return "modify_qp: " #field " out of range"; \
+		to->field = from->field; \
+	}
+	TAKE(PKEY_INDEX, pkey_index, from->pkey_index == 0)
+	TAKE(PORT, port_num, from->port_num == 1)
+	TAKE(ACCESS_FLAGS, qp_access_flags, true)
+	TAKE(QKEY, qkey, true)
+	TAKE(AV, ah_attr, address_ok(&from->ah_attr))
+	TAKE(PATH_MTU, path_mtu, from->path_mtu >= IBV_MTU_256 && from->path_mtu <= IBV_MTU_4096)
+	TAKE(DEST_QPN, dest_qp_num, from->dest_qp_num <= BITS_24)
+	TAKE(RQ_PSN, rq_psn, true)
+	TAKE(SQ_PSN, sq_psn, true)
+	TAKE(MAX_DEST_RD_ATOMIC, max_dest_rd_atomic, from->max_dest_rd_atomic <= MAX_RD_ATOMIC)
+	TAKE(MAX_QP_RD_ATOMIC, max_rd_atomic, from->max_rd_atomic <= MAX_RD_ATOMIC)
+	TAKE(MIN_RNR_TIMER, min_rnr_timer, from->min_rnr_timer < 32)
+	TAKE(TIMEOUT, timeout, from->timeout < 32)
+	TAKE(RETRY_CNT, retry_cnt, from->retry_cnt < 8)
+	TAKE(RNR_RETRY, rnr_retry, from->rnr_retry < 8)
+	return NULL;
+}
+
+static void enter_state(struct qp *qp, enum ibv_qp_state state)
+{
+	static const uint32_t sends = 1 << IBV_WR_SEND | 1 << IBV_WR_SEND_WITH_IMM;
+	static const uint32_t writes = 1 << IBV_WR_RDMA_WRITE | 1 << IBV_WR_RDMA_WRITE_WITH_IMM;
+	const struct ibv_qp_attr *a = &qp->attr;
+	enum ibv_qp_type type = qp->ibv.qp_type;
+
+	if (state == IBV_QPS_RESET)
+		reset(qp);
+	qp->state = qp->ibv.state = state;
+	qp->opcodes = state < IBV_QPS_RTS ? 0 : type == IBV_QPT_UD ? sends : type == IBV_QPT_UC ? sends | writes : ~0u;
+	qp->peer = find_endpoint(a->ah_attr.dlid, a->dest_qp_num);
+	qp->greeting = greeting(type, qp->ibv.qp_num, a->sq_psn & BITS_24);
+	qp->self->access = a->qp_access_flags & (a->max_dest_rd_atomic ? ~0u : IBV_ACCESS_REMOTE_WRITE);
+	if (state != IBV_QPS_RTR && state != IBV_QPS_RTS)
+		qp->self->accepts = 0;
+	else
+		qp->self->accepts = greeting(type, a->dest_qp_num, type == IBV_QPT_UD ? a->qkey : a->rq_psn & BITS_24);
+	fabric->epoch++;
+}
+
+int ibv_modify_qp(struct ibv_qp *ibv, struct ibv_qp_attr *attr, int mask)
+{
+	struct qp *qp = (struct qp *)ibv;
+	if (mask & (IBV_QP_ALT_PATH | IBV_QP_PATH_MIG_STATE | IBV_QP_RATE_LIMIT) ||
+	    (mask & IBV_QP_STATE && attr->qp_state == IBV_QPS_SQD))
+		return refuse(EOPNOTSUPP, "modify_qp: no alternate paths, rate limits or SQD");
+	lock_both(qp);
+	struct ibv_qp_attr merged = qp->attr;
+	int state = mask & IBV_QP_STATE ? (int)attr->qp_state : qp->state;
+	const char *fault = check_transition(ibv->qp_type, qp->state, state, mask) ?: merge_attributes(&merged, attr, mask);
+	if (!fault)
+		qp->attr = merged, enter_state(qp, state);
+	unlock_both(qp);
+	return fault ? refuse(EINVAL, fault) : 0;
+}
+
+int ibv_query_qp(struct ibv_qp *ibv, struct ibv_qp_attr *attr, int mask, struct ibv_qp_init_attr *init)
+{
+	struct qp *qp = (struct qp *)ibv;
+	*attr = qp->attr;
+	attr->qp_state = attr->cur_qp_state = ibv->state = qp->state;
+	*init = (struct ibv_qp_init_attr){
+		.qp_context = ibv->qp_context, .send_cq = ibv->send_cq, .recv_cq = ibv->recv_cq,
+		.cap = attr->cap, .qp_type = ibv->qp_type, .sq_sig_all = !!qp->signal_all,
+	};
+	return 0;
+}
+
+int ibv_query_qp_data_in_order(struct ibv_qp *qp, enum ibv_wr_opcode opcode, uint32_t flags) { return 0; }

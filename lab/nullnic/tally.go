@@ -1,0 +1,86 @@
+package nullnic
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"time"
+)
+
+// Tally is what the device counted for one process.
+type Tally struct {
+	PID     int    `json:"pid"`
+	Command string `json:"command"`
+	// Requests and Bytes are what post_send accepted.
+	Requests ByOpcode `json:"wrs"`
+	Bytes    ByOpcode `json:"bytes"`
+
+	PostSendCalls uint64 `json:"post_send_calls"`
+	Signalled     uint64 `json:"signalled"`
+	Inlined       uint64 `json:"inlined"`
+	Polls         uint64 `json:"polls"`
+	EmptyPolls    uint64 `json:"empty_polls"`
+	Completions   uint64 `json:"completions"` // those polled
+	RecvsPosted   uint64 `json:"recvs_posted"`
+	Received      uint64 `json:"received"`
+	ReceivedBytes uint64 `json:"received_bytes"`
+	Stalls        uint64 `json:"stalls"` // times a send queue began to wait
+	Dropped       uint64 `json:"dropped"`
+	Refused       uint64 `json:"refused"` // posts that returned an error
+	Errors        uint64 `json:"errors"`  // failed completions, flushes included
+
+	// FirstPost and LastPost are on CLOCK_MONOTONIC. The last is sampled: at a steady rate
+	// it is at most about 40 µs early.
+	FirstPost time.Duration `json:"first_post_ns"`
+	LastPost  time.Duration `json:"last_post_ns"`
+}
+
+// ByOpcode is a count for each kind of send request.
+type ByOpcode struct {
+	Write    uint64 `json:"write"`
+	WriteImm uint64 `json:"write_imm"`
+	Send     uint64 `json:"send"`
+	SendImm  uint64 `json:"send_imm"`
+	Read     uint64 `json:"read"`
+	CmpSwap  uint64 `json:"cmp_swap"`
+	FetchAdd uint64 `json:"fetch_add"`
+}
+
+// Total adds up all kinds.
+func (c ByOpcode) Total() uint64 {
+	return c.Write + c.WriteImm + c.Send + c.SendImm + c.Read + c.CmpSwap + c.FetchAdd
+}
+
+// Tallies returns the counts so far of each process that has made a completion queue,
+// even one that was killed, in the order of their first.
+func (f *Fabric) Tallies(ctx context.Context) ([]Tally, error) {
+	lines, err := f.Command(ctx, filepath.Join(f.built, "report"), f.file).CombinedOutput()
+	if err != nil {
+		return nil, fmt.Errorf("reading the null device's tallies: %w\n%s", err, lines)
+	}
+	var tallies []Tally
+	for line := range bytes.Lines(lines) {
+		var tally Tally
+		if err := json.Unmarshal(line, &tally); err != nil {
+			return nil, err
+		}
+		tallies = append(tallies, tally)
+	}
+	return tallies, nil
+}
+
+// Tally returns the counts so far of the process pid.
+func (f *Fabric) Tally(ctx context.Context, pid int) (Tally, error) {
+	tallies, err := f.Tallies(ctx)
+	if err != nil {
+		return Tally{}, err
+	}
+	for _, tally := range tallies {
+		if tally.PID == pid {
+			return tally, nil
+		}
+	}
+	return Tally{}, fmt.Errorf("process %d made no completion queue on the null device", pid)
+}
