@@ -1,0 +1,128 @@
+package peers
+
+import (
+	"context"
+	"crypto/tls"
+	"net"
+	"time"
+)
+
+// Meet shakes hands with the agent at address, and each remembers the other.
+// If the address leads back here, the node returned has this agent's own ID.
+func (a *Agent) Meet(ctx context.Context, address string) (Node, error) {
+	met, err := a.meet(ctx, address)
+	return met.node, err
+}
+
+// meeting is the outcome of a handshake that we began.
+type meeting struct {
+	conn    net.Conn
+	node    Node
+	leads   []lead
+	refusal *refusal
+}
+
+func (a *Agent) meet(ctx context.Context, address string) (meeting, error) {
+	met, err := a.call(ctx, address, nil)
+	if err == nil {
+		hangUp(met.conn)
+	}
+	return met, err
+}
+
+// call shakes hands, brings the roster up to date and leaves the connection open.
+func (a *Agent) call(ctx context.Context, address string, hire *wireJob) (meeting, error) {
+	ctx, cancel := a.whileOpen(ctx)
+	defer cancel()
+	var met meeting
+	var standing bool
+	_, err := dial(ctx, address, a.banner(), a.timing.handshake, func(conn net.Conn) error {
+		secured, err := a.secure(conn, tls.Client)
+		if err != nil {
+			return err
+		}
+		route := routeOf(conn)
+		ours := a.greeting(route)
+		if ours.Hire = hire; hire != nil {
+			// The answer may have to wait for the last job to clear up.
+			_ = conn.SetDeadline(time.Now().Add(a.timing.handshake + a.timing.cleanup))
+		}
+		if err := writeGreeting(secured, ours); err != nil {
+			return err
+		}
+		theirs, err := readGreeting(secured)
+		met = meeting{secured, theirs.node(endpoint(conn.RemoteAddr()).String()), route.usable(theirs.Leads), theirs.Refusal}
+		standing = theirs.Listen != ""
+		return err
+	})
+	if err != nil {
+		if !expired(ctx) {
+			if name := a.roster.forget(address); name != "" {
+				err.Peer = name
+			}
+		}
+		return meeting{}, err
+	}
+	if standing && met.node.ID != a.id {
+		a.remember(met.node, address)
+	} else {
+		a.roster.forget(address)
+	}
+	return met, nil
+}
+
+// dial connects, exchanges banners and runs the rest of a handshake, all within the time limit.
+func dial(ctx context.Context, address string, ours banner, limit time.Duration, rest func(net.Conn) error) (*net.TCPConn, *Error) {
+	if host, port, err := splitPort(address); err == nil {
+		address = joinPort(host, port)
+	}
+	dialer := net.Dialer{Deadline: time.Now().Add(limit)}
+	conn, err := dialer.DialContext(ctx, "tcp", address)
+	if err != nil {
+		return nil, dialFailure(address, err)
+	}
+	_ = conn.SetDeadline(dialer.Deadline)
+	detach := context.AfterFunc(ctx, func() { hangUp(conn) })
+	if err = exchangeBanners(conn, address, ours); err == nil {
+		err = rest(conn)
+	}
+	if !detach() {
+		err = ctx.Err()
+	}
+	if err != nil {
+		hangUp(conn)
+		return nil, handshakeFailure(address, err)
+	}
+	_ = conn.SetDeadline(time.Time{})
+	return conn.(*net.TCPConn), nil
+}
+
+func exchangeBanners(conn net.Conn, address string, ours banner) error {
+	if err := ours.write(conn); err != nil {
+		return err
+	}
+	theirs, err := readBanner(conn)
+	if err != nil {
+		return err
+	}
+	return mismatch(address, ours, theirs)
+}
+
+// whileOpen derives a context that also ends when the agent closes.
+func (a *Agent) whileOpen(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	detach := context.AfterFunc(a.ctx, cancel)
+	if a.ctx.Err() != nil {
+		cancel()
+	}
+	return ctx, func() {
+		detach()
+		cancel()
+	}
+}
+
+// expired also sees a deadline that a socket noticed before the context did.
+func expired(ctx context.Context) bool {
+	deadline, set := ctx.Deadline()
+	return ctx.Err() != nil || set && !time.Now().Before(deadline)
+}

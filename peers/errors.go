@@ -1,0 +1,147 @@
+package peers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"syscall"
+	"time"
+)
+
+// Kind sorts failures. Its values are the ids of the findings that report them.
+type Kind string
+
+// The kinds of failure.
+const (
+	Unreachable  Kind = "peer-unreachable"
+	Refused      Kind = "peer-refused"
+	Busy         Kind = "peer-busy"
+	Incompatible Kind = "version-mismatch"
+	Lost         Kind = "peer-lost"
+)
+
+// Error is a failure to reach a peer, or to keep it. Its text is safe to print.
+type Error struct {
+	Kind    Kind
+	Peer    string // the name if known, else the address
+	Message string // what happened; it names the peer
+	Remedy  string
+	Err     error // the cause underneath, if any
+}
+
+func (e *Error) Error() string {
+	if e.Remedy == "" {
+		return e.Message
+	}
+	return e.Message + "; " + e.Remedy
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+func failure(kind Kind, peer string, cause error, message, remedy string) *Error {
+	return &Error{Kind: kind, Peer: Printable(peer), Message: Printable(message), Remedy: Printable(remedy), Err: cause}
+}
+
+const (
+	serveRemedy = "start `fabscope serve` there, or name the port that it listens on"
+	shareRemedy = "run `fabscope key` on one node and give the result to the other in FABSCOPE_KEY or with --key-file"
+)
+
+func dialFailure(address string, err error) *Error {
+	unreachable := func(message, remedy string) *Error { return failure(Unreachable, address, err, message, remedy) }
+	var lookup *net.DNSError
+	switch {
+	case errors.Is(err, context.Canceled):
+		return interrupted(address, err)
+	case errors.As(err, &lookup) && lookup.IsNotFound:
+		return unreachable("no host is named "+lookup.Name, "check the spelling, or give its IP address")
+	case lookup != nil:
+		return unreachable("cannot look up the host "+lookup.Name+": the name service did not answer", "check the spelling and this node's DNS, or give its IP address")
+	case errors.Is(err, syscall.ECONNREFUSED):
+		return unreachable("nothing listens at "+address+" (connection refused)", serveRemedy)
+	case isTimeout(err):
+		return unreachable(address+" does not answer (timed out)", "check that the node is up and runs `fabscope serve`, and that no firewall drops this TCP port")
+	case errors.Is(err, syscall.EHOSTUNREACH), errors.Is(err, syscall.ENETUNREACH):
+		return unreachable("there is no route to "+address, "check the address, that the node is up, and that no firewall rejects this TCP port")
+	case errors.Is(err, syscall.EMFILE):
+		return unreachable("cannot connect to "+address+": this process has too many open files", "raise the limit with `ulimit -n`")
+	}
+	return unreachable(fmt.Sprintf("cannot connect to %s: %v", address, rootCause(err)), "check the address and this node's network")
+}
+
+// handshakeFailure explains why a connection that was accepted came to nothing.
+func handshakeFailure(address string, err error) *Error {
+	var explained *Error
+	switch {
+	case errors.As(err, &explained):
+		return explained
+	case errors.Is(err, context.Canceled):
+		return interrupted(address, err)
+	case errors.Is(err, errWrongKey):
+		return failure(Refused, address, err, address+" has a different cluster key", shareRemedy)
+	case errors.Is(err, errForeign):
+		return failure(Unreachable, address, err, "the service at "+address+" is not fabscope", serveRemedy)
+	case isTimeout(err):
+		return failure(Unreachable, address, err, address+" accepted the connection but stayed silent",
+			"check that the port belongs to `fabscope serve`, and that the process is not suspended or overloaded")
+	case isHangUp(err):
+		return failure(Unreachable, address, err, address+" hung up during the handshake",
+			"check that the port belongs to `fabscope serve`, and read what that printed")
+	}
+	return failure(Refused, address, err, fmt.Sprintf("the handshake with %s failed: %v", address, err), "run the same version of fabscope at both ends")
+}
+
+func interrupted(peer string, err error) *Error {
+	return failure(Unreachable, peer, err, "stopped before "+peer+" had answered", "try again")
+}
+
+// mismatch compares the answer to our banner with what we sent.
+func mismatch(address string, ours, theirs banner) error {
+	switch {
+	case theirs.major != ours.major:
+		older := "this node"
+		if theirs.major < ours.major {
+			older = address
+		}
+		return failure(Incompatible, address, nil,
+			fmt.Sprintf("%s speaks protocol %d.%d, and this node %d.%d", address, theirs.major, theirs.minor, ours.major, ours.minor),
+			"upgrade fabscope on "+older)
+	case theirs.mode == ours.mode:
+		return nil
+	case ours.mode == modeStream:
+		return failure(Refused, address, nil, address+" did not expect this data connection", "the job there has ended, or the address leads to another node: run again")
+	case theirs.mode == modeOpen:
+		return failure(Refused, address, nil, address+" runs with --open, and this node requires the cluster key",
+			"add --open here too, or restart `fabscope serve` there without it")
+	case theirs.mode == modeKey:
+		return failure(Refused, address, nil, address+" requires the cluster key, and this node runs with --open", "drop --open here; then "+shareRemedy)
+	}
+	return errForeign
+}
+
+func busyFailure(peer string, job Job) *Error {
+	return failure(Busy, peer, nil,
+		fmt.Sprintf("%s is busy: %s has been running %q since %s (%v)", peer, job.Holder, job.Title,
+			job.Since.Format(time.TimeOnly), time.Since(job.Since).Round(time.Second)),
+		"try again when that ends, or stop it on "+job.Holder)
+}
+
+func isTimeout(err error) bool {
+	var network net.Error
+	return errors.As(err, &network) && network.Timeout()
+}
+
+func isHangUp(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.ErrClosedPipe) ||
+		errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
+}
+
+// rootCause drops the wrappers that repeat an operation's name, path or address.
+func rootCause(err error) error {
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return err
+}

@@ -1,0 +1,110 @@
+package peers
+
+import (
+	"encoding/json"
+	"net/netip"
+	"time"
+)
+
+const (
+	maxDetails = 256 << 10
+	maxLeads   = 1024
+	maxTitle   = 256
+)
+
+// greeting is what each end says of itself, the caller first.
+type greeting struct {
+	ID      string          `json:"id"`
+	Name    string          `json:"name"`
+	Version string          `json:"version,omitempty"`
+	Listen  string          `json:"listen,omitempty"` // absent if it should not be called back
+	Details json.RawMessage `json:"details,omitempty"`
+	Job     *wireJob        `json:"job,omitempty"`
+
+	Hire *wireJob `json:"hire,omitempty"` // from a caller that wants a line
+
+	Leads   []lead   `json:"peers,omitempty"`   // in answer to any other caller
+	Refusal *refusal `json:"refusal,omitempty"` // in answer to a hire
+}
+
+// lead is a peer that the answering agent knows.
+type lead struct {
+	ID      string `json:"id"`
+	Address string `json:"address"`
+}
+
+type refusal struct {
+	Job     *wireJob `json:"job,omitempty"` // what keeps the agent busy
+	Message string   `json:"message"`
+	Remedy  string   `json:"remedy"`
+}
+
+// wireJob carries an age in place of a time, since clocks differ.
+type wireJob struct {
+	ID     string `json:"id"`
+	Holder string `json:"holder"`
+	Title  string `json:"title"`
+	AgeMS  int64  `json:"age_ms"`
+}
+
+func (j Job) toWire() *wireJob {
+	return &wireJob{ID: j.ID, Holder: j.Holder, Title: j.Title, AgeMS: time.Since(j.Since).Milliseconds()}
+}
+
+func (w wireJob) job() Job {
+	age := time.Duration(w.AgeMS) * time.Millisecond
+	return Job{ID: printable(w.ID, maxTitle), Holder: label(w.Holder), Title: printable(w.Title, maxTitle), Since: time.Now().Add(-max(age, 0))}
+}
+
+func (r refusal) failure(peer string) *Error {
+	if r.Job != nil {
+		return busyFailure(peer, r.Job.job())
+	}
+	return failure(Refused, peer, nil, peer+" refused the job: "+r.Message, r.Remedy)
+}
+
+// greeting introduces this agent to the far end of a route.
+func (a *Agent) greeting(r route) greeting {
+	self := a.Self()
+	g := greeting{ID: self.ID, Name: self.Name, Version: self.Version}
+	if len(self.Details) <= maxDetails && json.Valid(self.Details) {
+		g.Details = self.Details
+	}
+	if !a.config.Quiet && (a.bound.Addr().IsUnspecified() || r.carries(a.bound)) {
+		g.Listen = a.bound.String()
+	}
+	if self.Job != nil {
+		g.Job = self.Job.toWire()
+	}
+	return g
+}
+
+func (g greeting) node(address string) Node {
+	node := Node{ID: label(g.ID), Name: label(g.Name), Address: address, Version: label(g.Version), Seen: time.Now()}
+	if len(g.Details) <= maxDetails {
+		node.Details = g.Details
+	}
+	if g.Job != nil {
+		job := g.Job.job()
+		node.Job = &job
+	}
+	return node
+}
+
+// usable filters leads, on their way out and on their way in, to those that hold at both ends.
+func (r route) usable(leads []lead) []lead {
+	var kept []lead
+	for _, l := range leads {
+		if address, err := netip.ParseAddrPort(l.Address); err == nil && r.carries(address) && len(kept) < maxLeads {
+			kept = append(kept, lead{ID: label(l.ID), Address: label(address.String())})
+		}
+	}
+	return kept
+}
+
+func (a *Agent) banner() banner {
+	if a.config.Open {
+		return newBanner(modeOpen)
+	}
+	return newBanner(modeKey)
+}

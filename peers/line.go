@@ -1,0 +1,199 @@
+package peers
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"sync"
+	"time"
+)
+
+const (
+	// writeChunk is how much must move within the silence limit, so a slow link is not a dead one.
+	writeChunk = 16 << 10
+	// linger bounds how long a closed line stays up for its last messages to drain.
+	linger  = 30 * time.Second
+	forever = 100 * 365 * 24 * time.Hour
+)
+
+// Line carries a job's messages, in order, between the node that hired and one
+// Serve call. It sends its own heartbeats. Once either end closes it, or the far
+// end dies or falls silent, Send and Receive return an *Error of kind Lost.
+type Line struct {
+	conn     net.Conn
+	peer     Node
+	silence  time.Duration
+	farewell time.Duration
+	inbox    inbox
+	writing  sync.Mutex
+
+	ctx     context.Context // ends with the line; its cause is the *Error
+	end     context.CancelCauseFunc
+	drained chan struct{} // closed when nothing more will be read
+}
+
+// openLine must be called from one of the agent's tasks.
+func (a *Agent) openLine(conn net.Conn, peer Node, silence time.Duration) *Line {
+	l := &Line{conn: conn, peer: peer, silence: silence, farewell: a.timing.farewell, drained: make(chan struct{})}
+	l.inbox.arrived = make(chan struct{}, 1)
+	l.ctx, l.end = context.WithCancelCause(context.Background())
+	detach := context.AfterFunc(a.ctx, func() {
+		_ = l.Close()
+		hangUp(conn)
+	})
+	a.tasks.Go(func() {
+		l.end(l.readFrames())
+		hangUp(conn)
+		close(l.drained)
+		detach()
+	})
+	a.tasks.Go(func() {
+		l.beat(a.timing.heartbeat)
+		l.sayGoodbye()
+	})
+	return l
+}
+
+// Peer is the far end, as it was when hired.
+func (l *Line) Peer() Node { return l.peer }
+
+// Send passes on a message of up to 8 MiB. It is safe from several goroutines.
+func (l *Line) Send(message json.RawMessage) error {
+	if len(message) > maxMessage {
+		return fmt.Errorf("a message of %d bytes for %s is over the limit of %d MiB", len(message), l.peer.Name, maxMessage>>20)
+	}
+	return l.send(frameMessage, message)
+}
+
+// Receive returns the next message. Those that have arrived come before any
+// error, whether the line's or that of ctx.
+func (l *Line) Receive(ctx context.Context) (json.RawMessage, error) {
+	for {
+		// Errors are read first: all that preceded them is then in the inbox.
+		cancelled, ended := ctx.Err(), context.Cause(l.ctx)
+		if message, ok := l.inbox.take(); ok {
+			return message, nil
+		}
+		if ended != nil {
+			return nil, ended
+		}
+		if cancelled != nil {
+			return nil, cancelled
+		}
+		select {
+		case <-l.inbox.arrived:
+		case <-l.ctx.Done():
+		case <-ctx.Done():
+		}
+	}
+}
+
+// Close ends the line, waiting up to a second for the far end to notice. What
+// was sent before still arrives.
+func (l *Line) Close() error {
+	l.end(failure(Lost, l.peer.Name, net.ErrClosed, "the line to "+l.peer.Name+" was closed at this end", "run again"))
+	select {
+	case <-l.drained:
+	case <-time.After(l.farewell):
+	}
+	return nil
+}
+
+func (l *Line) send(kind frameKind, body []byte) error {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	if l.ctx.Err() != nil {
+		return context.Cause(l.ctx)
+	}
+	err := l.write(kind, body)
+	if err == nil {
+		return nil
+	}
+	if !isTimeout(err) {
+		// The peer's last words may still be in the socket.
+		select {
+		case <-l.drained:
+		case <-time.After(l.farewell):
+		}
+	}
+	l.end(l.loss(err))
+	hangUp(l.conn)
+	return context.Cause(l.ctx)
+}
+
+func (l *Line) write(kind frameKind, body []byte) error {
+	for chunk := range slices.Chunk(encodeFrame(kind, body), writeChunk) {
+		_ = l.conn.SetWriteDeadline(time.Now().Add(l.silence))
+		if _, err := l.conn.Write(chunk); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *Line) beat(interval time.Duration) {
+	for {
+		select {
+		case <-l.ctx.Done():
+			return
+		case <-time.After(interval):
+			_ = l.send(frameHeartbeat, nil) // a failure ends the line
+		}
+	}
+}
+
+// sayGoodbye leaves the hanging up to the far end: closing a socket that is
+// still receiving heartbeats would reset it and discard what is on its way.
+func (l *Line) sayGoodbye() {
+	l.writing.Lock()
+	_ = l.write(frameGoodbye, nil) // fails if the line was lost, which the reader sees too
+	l.writing.Unlock()
+	select {
+	case <-l.drained:
+	case <-time.After(linger):
+		hangUp(l.conn)
+	}
+}
+
+func (l *Line) readFrames() *Error {
+	source := patientReader{l.conn, l.silence}
+	for {
+		kind, body, err := readFrame(source, maxMessage)
+		switch {
+		case err != nil:
+			return l.loss(err)
+		case kind == frameGoodbye:
+			return failure(Lost, l.peer.Name, io.EOF, l.peer.Name+" closed the line", "check whether fabscope was stopped there, then run again")
+		case kind == frameMessage && l.ctx.Err() == nil:
+			if err := l.inbox.put(body); err != nil {
+				return l.loss(err)
+			}
+		}
+	}
+}
+
+func (l *Line) loss(err error) *Error {
+	name := l.peer.Name
+	switch {
+	case isTimeout(err):
+		return failure(Lost, name, err, fmt.Sprintf("%s has not responded for %v", name, l.silence),
+			"check that the node and its network are up, and that fabscope there is not suspended")
+	case isHangUp(err):
+		return failure(Lost, name, err, name+" went away: its connection closed", "read what fabscope printed there, and restart `fabscope serve` if it has stopped")
+	}
+	return failure(Lost, name, err, fmt.Sprintf("the line to %s broke: %v", name, rootCause(err)), "check the network, and read what fabscope printed there")
+}
+
+// patientReader times out on silence, however long a message takes as a whole.
+type patientReader struct {
+	conn    net.Conn
+	silence time.Duration
+}
+
+func (r patientReader) Read(p []byte) (int, error) {
+	_ = r.conn.SetReadDeadline(time.Now().Add(r.silence))
+	return r.conn.Read(p)
+}

@@ -1,0 +1,74 @@
+package peers
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net"
+	"time"
+)
+
+// streamTime allows for a job's streams queueing behind each other at the listener.
+const streamTime = 10 * time.Second
+
+type expectedStream struct {
+	ctx     context.Context // ends when the stream is no longer wanted
+	arrived chan *net.TCPConn
+}
+
+// ExpectStream admits one plain TCP connection, on the agent's port, to whoever
+// gives the token to DialStream, before or after accept is called. Calling cancel
+// withdraws the token and closes a connection that accept has not yet returned.
+func (a *Agent) ExpectStream() (token string, accept func(context.Context) (*net.TCPConn, error), cancel func()) {
+	token = rand.Text()
+	wanted, withdraw := context.WithCancel(a.ctx)
+	expected := &expectedStream{ctx: wanted, arrived: make(chan *net.TCPConn)}
+	a.streams.Store(token, expected)
+	cancel = func() {
+		a.streams.Delete(token)
+		withdraw()
+	}
+	accept = func(ctx context.Context) (*net.TCPConn, error) {
+		select {
+		case conn := <-expected.arrived:
+			cancel()
+			return conn, nil
+		case <-wanted.Done():
+			return nil, fmt.Errorf("the data connection is no longer expected: %w", net.ErrClosed)
+		case <-ctx.Done():
+			return nil, fmt.Errorf("no data connection arrived: %w", ctx.Err())
+		}
+	}
+	return token, accept, cancel
+}
+
+func (a *Agent) admitStream(conn *net.TCPConn, token string) (handOver func(), err error) {
+	entry, ok := a.streams.LoadAndDelete(token)
+	if !ok {
+		_ = a.banner().write(conn) // any other mode tells the caller no
+		return nil, errors.New("its data connection was not expected")
+	}
+	if err := newBanner(modeStream).write(conn); err != nil {
+		return nil, err
+	}
+	expected := entry.(*expectedStream)
+	return func() {
+		select {
+		case expected.arrived <- conn:
+		case <-expected.ctx.Done():
+			hangUp(conn)
+		}
+	}, nil
+}
+
+// DialStream connects to the agent at address that gave out token, and returns once admitted.
+func DialStream(ctx context.Context, address, token string) (*net.TCPConn, error) {
+	ours := newBanner(modeStream)
+	ours.token = label(token)
+	conn, err := dial(ctx, address, ours, streamTime, func(net.Conn) error { return nil })
+	if err != nil {
+		return nil, err
+	}
+	return conn, nil
+}

@@ -1,0 +1,134 @@
+package peers
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+)
+
+// Agents whose major versions agree can talk. A minor version only adds fields and frame kinds.
+const (
+	protocolMajor = 1
+	protocolMinor = 0
+)
+
+const (
+	bannerPrefix = "fabscope "
+	maxBanner    = 128
+	maxGreeting  = 512 << 10
+	maxMessage   = 8 << 20
+)
+
+var errForeign = errors.New("not the fabscope protocol")
+
+// mode says what follows a banner.
+type mode string
+
+const (
+	modeKey    mode = "key"
+	modeOpen   mode = "open"
+	modeStream mode = "stream"
+)
+
+// banner is the line of plain text with which each end opens a connection. It
+// comes before TLS so that a mismatch can be named instead of merely failing.
+type banner struct {
+	major, minor int
+	mode         mode
+	token        string // of a stream
+}
+
+func newBanner(mode mode) banner {
+	return banner{major: protocolMajor, minor: protocolMinor, mode: mode}
+}
+
+func (b banner) write(w io.Writer) error {
+	line := fmt.Sprintf("%s%d.%d %s %s", bannerPrefix, b.major, b.minor, b.mode, b.token)
+	_, err := io.WriteString(w, strings.TrimSpace(line)+"\n")
+	return err
+}
+
+// readBanner reads byte by byte, since what follows belongs to TLS or to a stream's owner.
+func readBanner(r io.Reader) (banner, error) {
+	var line [maxBanner]byte
+	for i := range line {
+		if _, err := io.ReadFull(r, line[i:i+1]); err != nil {
+			return banner{}, err
+		}
+		if i < len(bannerPrefix) && line[i] != bannerPrefix[i] {
+			break
+		}
+		if line[i] == '\n' {
+			return parseBanner(string(line[len(bannerPrefix):i]))
+		}
+	}
+	return banner{}, errForeign
+}
+
+func parseBanner(text string) (banner, error) {
+	var b banner
+	words := append(strings.Fields(text), "", "", "")
+	if _, err := fmt.Sscanf(words[0], "%d.%d", &b.major, &b.minor); err != nil {
+		return banner{}, errForeign
+	}
+	b.mode, b.token = mode(words[1]), words[2]
+	return b, nil
+}
+
+// A frame is a kind, a 32-bit big-endian length and that many bytes.
+type frameKind byte
+
+const (
+	frameGreeting  frameKind = 'G'
+	frameMessage   frameKind = 'M'
+	frameHeartbeat frameKind = 'H'
+	frameGoodbye   frameKind = 'B'
+
+	frameHeader = 5
+)
+
+func encodeFrame(kind frameKind, body []byte) []byte {
+	frame := append(make([]byte, 0, frameHeader+len(body)), byte(kind))
+	return append(binary.BigEndian.AppendUint32(frame, uint32(len(body))), body...)
+}
+
+// readFrame takes memory as the bytes arrive, not as the header promises them.
+func readFrame(r io.Reader, limit int) (frameKind, []byte, error) {
+	var header [frameHeader]byte
+	if _, err := io.ReadFull(r, header[:]); err != nil {
+		return 0, nil, err
+	}
+	size := int64(binary.BigEndian.Uint32(header[1:]))
+	if size > int64(limit) {
+		return 0, nil, fmt.Errorf("a message of %d bytes is over the limit of %d", size, limit)
+	}
+	body, err := io.ReadAll(io.LimitReader(r, size))
+	if err == nil && int64(len(body)) < size {
+		err = io.ErrUnexpectedEOF
+	}
+	return frameKind(header[0]), body, err
+}
+
+func writeGreeting(w io.Writer, g greeting) error {
+	body, err := json.Marshal(g)
+	if err != nil {
+		return err
+	}
+	_, err = w.Write(encodeFrame(frameGreeting, body))
+	return err
+}
+
+func readGreeting(r io.Reader) (greeting, error) {
+	var g greeting
+	kind, body, err := readFrame(r, maxGreeting)
+	if err != nil {
+		return g, err
+	}
+	if kind != frameGreeting || json.Unmarshal(body, &g) != nil || g.ID == "" || g.Name == "" {
+		return greeting{}, errors.New("its greeting is malformed")
+	}
+	return g, nil
+}
