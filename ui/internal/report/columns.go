@@ -1,0 +1,202 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/docker/go-units"
+
+	"fabscope/engine"
+	"fabscope/verbs"
+)
+
+// absent stands where a point lacks a figure.
+const absent = "-"
+
+type column struct {
+	title string
+	width int
+	need  need
+	cell  func(engine.Point) string
+}
+
+// need orders the columns: a narrow table gives up the lowest first.
+type need int
+
+const (
+	constant need = iota // the same in every row
+	derived              // follows from other columns
+	detail
+	cost
+	wanted
+	headline
+)
+
+// columnsFor lists every column that says something about the result. The
+// points count too, since a saved result may be of a benchmark unknown here.
+func columnsFor(r engine.Result, unit Unit) []column {
+	columns := sweepColumns(r)
+	if TimesMessages(r) {
+		columns = append(columns, latencyColumns(r)...)
+	} else {
+		columns = append(columns, streamColumns(r, unit)...)
+	}
+	if r.Settings.Verify {
+		columns = append(columns, column{"verified", 8, wanted, func(p engine.Point) string {
+			if p.VerifiedBytes == nil {
+				return absent
+			}
+			return units.BytesSize(float64(*p.VerifiedBytes))
+		}})
+	}
+	return append(columns, cpuColumn("cpu%", 0), cpuColumn("peer%", 1))
+}
+
+// TimesMessages reports whether the result is about latency, and not bandwidth.
+func TimesMessages(r engine.Result) bool {
+	if benchmark, err := engine.Lookup(r.Benchmark); err == nil {
+		return benchmark.Latency()
+	}
+	return slices.ContainsFunc(r.Points, func(p engine.Point) bool { return p.Latency != nil })
+}
+
+func sweepColumns(r engine.Result) []column {
+	size := column{"size", 4, headline, func(p engine.Point) string { return engine.FormatSize(p.Size) }}
+	for _, bytes := range r.Settings.Sizes {
+		size.width = max(size.width, len(engine.FormatSize(bytes)))
+	}
+	threads := column{"threads", 7, constant, func(p engine.Point) string { return strconv.Itoa(p.Threads) }}
+	if len(r.Settings.Threads) > 1 {
+		threads.need = headline
+	}
+	if TimesMessages(r) {
+		return []column{size, threads}
+	}
+	window := column{"window", 7, cost, Window}
+	if len(r.Settings.Windows) > 1 {
+		window.need = headline
+	}
+	return []column{size, window, threads}
+}
+
+// Window writes a point's window: "128", or "128>16" where it was narrowed.
+func Window(p engine.Point) string {
+	if narrowed(p) {
+		return fmt.Sprintf("%d>%d", p.Window, p.WindowUsed)
+	}
+	return strconv.Itoa(p.Window)
+}
+
+func narrowed(p engine.Point) bool { return p.WindowUsed != 0 && p.WindowUsed != p.Window }
+
+func streamColumns(r engine.Result, unit Unit) []column {
+	bandwidth := func(title string, need need, of func(engine.Point) *engine.Rate) column {
+		return figure(title, 8, need, of, func(rate *engine.Rate) float64 { return unit.Of(rate.Gbps) })
+	}
+	whole := func(p engine.Point) *engine.Rate { return &p.Rate }
+	direction := func(i int) func(engine.Point) *engine.Rate {
+		return func(p engine.Point) *engine.Rate {
+			if i >= len(p.Directions) {
+				return nil
+			}
+			return &p.Directions[i].Rate
+		}
+	}
+	lossy := r.Settings.Connection == verbs.UC || r.Settings.Connection == verbs.UD
+	twoSided := r.Benchmark == "send-bw" || r.Benchmark == "tagged-stream" ||
+		slices.ContainsFunc(r.Points, func(p engine.Point) bool { return p.Receiver != nil })
+
+	columns := []column{bandwidth(unit.String(), headline, whole)}
+	switch {
+	case r.Settings.Bidir:
+		columns = append(columns, bandwidth("out", wanted, direction(0)), bandwidth("back", wanted, direction(1)))
+	case twoSided && !lossy: // where the wire may drop, the first figure is already the receiver's
+		columns = append(columns, bandwidth("receiver", wanted, func(p engine.Point) *engine.Rate { return p.Receiver }))
+	}
+	mops := figure("Mops", 9, derived, whole, func(rate *engine.Rate) float64 { return rate.Mops })
+	if r.Benchmark == "atomic-bw" || slices.Contains(r.Settings.Sizes, 0) {
+		mops.need = headline
+	}
+	columns = append(columns, mops)
+	if lossy {
+		columns = append(columns, column{"lost", 7, wanted, func(p engine.Point) string {
+			if p.Lost == nil {
+				return absent
+			}
+			return strconv.FormatUint(*p.Lost, 10)
+		}})
+	}
+	if r.Benchmark == "write-burst" {
+		perWrite := func(p engine.Point) *engine.Spread { return p.USPerWrite }
+		columns = append(columns,
+			figure("min us", 7, detail, perWrite, func(s *engine.Spread) float64 { return s.Min }),
+			figure("us/write", 8, wanted, perWrite, func(s *engine.Spread) float64 { return s.Mean }),
+			figure("max us", 7, detail, perWrite, func(s *engine.Spread) float64 { return s.Max }))
+	}
+	if hasLinkShare(r) {
+		columns = append(columns, column{"link%", 5, detail, func(p engine.Point) string {
+			if p.LinkShare == 0 {
+				return absent
+			}
+			return percent(100*p.LinkShare, 1)
+		}})
+	}
+	return columns
+}
+
+func hasLinkShare(r engine.Result) bool {
+	realAdapters := r.Transport == engine.TransportVerbs && !r.Emulated && len(r.Nodes) > 0 && r.Nodes[0].RateGbps > 0
+	return realAdapters || slices.ContainsFunc(r.Points, func(p engine.Point) bool { return p.LinkShare != 0 })
+}
+
+func latencyColumns(r engine.Result) []column {
+	latency := func(name string, need need, of func(*engine.Latency) float64) column {
+		return figure(name+" us", 6, need, func(p engine.Point) *engine.Latency { return p.Latency }, of)
+	}
+	least := latency("min", wanted, func(l *engine.Latency) float64 { return l.Min })
+	median := latency("p50", headline, func(l *engine.Latency) float64 { return l.P50 })
+	p99 := func(l *engine.Latency) float64 { return l.P99 }
+	if r.Benchmark == "round-robin" {
+		return []column{
+			least, latency("p25", wanted, func(l *engine.Latency) float64 { return l.P25 }),
+			median, latency("p75", wanted, func(l *engine.Latency) float64 { return l.P75 }),
+			latency("p99", detail, p99),
+		}
+	}
+	return []column{
+		least, median, latency("mean", detail, func(l *engine.Latency) float64 { return l.Mean }),
+		latency("p99", wanted, p99), latency("p99.9", detail, func(l *engine.Latency) float64 { return l.P999 }),
+		latency("max", cost, func(l *engine.Latency) float64 { return l.Max }),
+	}
+}
+
+// figure is a column of numbers from a part of the point that may be missing.
+func figure[T any](title string, width int, need need, part func(engine.Point) *T, of func(*T) float64) column {
+	width = max(width, len(title))
+	return column{title, width, need, func(p engine.Point) string {
+		found := part(p)
+		if found == nil {
+			return absent
+		}
+		return numberWithin(of(found), width)
+	}}
+}
+
+func cpuColumn(title string, end int) column {
+	return column{title, len(title), cost, func(p engine.Point) string {
+		if end >= len(p.CPU) {
+			return absent
+		}
+		return percent(p.CPU[end].Percent, 0)
+	}}
+}
+
+// percent writes a share that is too small for its decimals as "<1" or "<0.1".
+func percent(value float64, decimals int) string {
+	text := strconv.FormatFloat(value, 'f', decimals, 64)
+	if rounded, _ := strconv.ParseFloat(text, 64); rounded == 0 && value > 0 {
+		return "<" + text[:len(text)-1] + "1"
+	}
+	return text
+}

@@ -1,0 +1,99 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"fabscope/engine"
+)
+
+const (
+	partialWord = " partial"
+	partialStar = "*"
+)
+
+// A Table lays out the points of one run, a line each.
+type Table struct {
+	columns []column
+	gap     int
+	partial string
+}
+
+// NewTable chooses the columns for a run, which need not have points yet.
+// Where they do not fit the width, it leaves out those that say least.
+func NewTable(result engine.Result, unit Unit, width int) Table {
+	t := Table{columns: columnsFor(result, unit), gap: 2, partial: partialWord}
+	for t.width() > width && t.shrink() {
+	}
+	return t
+}
+
+func (t Table) width() int {
+	total := len(t.partial) - t.gap
+	for _, c := range t.columns {
+		total += c.width + t.gap
+	}
+	return total
+}
+
+// shrink makes the cheapest saving that is left, if there is one.
+func (t *Table) shrink() bool {
+	least := 0
+	for i, c := range t.columns {
+		if c.need <= t.columns[least].need {
+			least = i
+		}
+	}
+	switch need := t.columns[least].need; {
+	case t.gap > 1:
+		t.gap--
+	case need > constant && t.partial != partialStar:
+		t.partial = partialStar
+	case need < headline:
+		t.columns = slices.Delete(t.columns, least, least+1)
+	default:
+		return false
+	}
+	return true
+}
+
+// Header names the columns.
+func (t Table) Header() string {
+	return t.line(func(c column) string { return c.title })
+}
+
+// Row gives the figures of a point, and marks it if it is partial.
+func (t Table) Row(point engine.Point) string {
+	row := t.line(func(c column) string { return c.cell(point) })
+	if point.Partial {
+		row += t.partial
+	}
+	return row
+}
+
+// line aligns the cells to the right. One that is too wide borrows from the
+// padding of those that follow.
+func (t Table) line(cell func(column) string) string {
+	var line strings.Builder
+	edge := -t.gap
+	for i, c := range t.columns {
+		if edge += t.gap + c.width; i > 0 {
+			line.WriteByte(' ')
+		}
+		fmt.Fprintf(&line, "%*s", max(edge-line.Len(), 0), cell(c))
+	}
+	return line.String()
+}
+
+// Legend explains the marks that the rows of these points carry.
+func (t Table) Legend(points []engine.Point) []string {
+	var lines []string
+	if t.partial == partialStar && slices.ContainsFunc(points, func(p engine.Point) bool { return p.Partial }) {
+		lines = append(lines, partialStar+" partial: the point was cut short")
+	}
+	if i := slices.IndexFunc(points, narrowed); i >= 0 {
+		lines = append(lines, fmt.Sprintf("window %s: narrowed from %d to %d", Window(points[i]), points[i].Window, points[i].WindowUsed))
+	}
+	return lines
+}
