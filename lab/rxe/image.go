@@ -15,18 +15,16 @@ var (
 	imageSources embed.FS
 	//go:embed scripts/boot.sh
 	bootScript []byte
+	// The nodes run the host's programs, so this lists theirs as well as what boots them.
+	//go:embed scripts/packages
+	packageList string
 )
 
 var image = cache.Recipe{Name: "rxe", Sources: imageSources, Script: "scripts/image/build.sh"}
 
-// The nodes run the host's programs, so the host needs the guests' packages too.
-var packages = []string{
-	"qemu-system-x86", "busybox-static", "cpio", "kmod", "iproute2", "nftables",
-	"ibverbs-providers", "ibverbs-utils", "librdmacm1", "perftest", "tmux",
-}
-
 // Available says why this machine cannot boot a lab, or returns nil.
 func Available() error {
+	packages := strings.Fields(packageList)
 	if _, err := exec.LookPath("dpkg-query"); err != nil || runtime.GOARCH != "amd64" {
 		return fmt.Errorf("the lab needs Debian on amd64, with %s", strings.Join(packages, " "))
 	}

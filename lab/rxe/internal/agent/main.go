@@ -48,8 +48,9 @@ func main() {
 
 func (a *agent) send(event wire.Event) {
 	a.sending.Lock()
-	defer a.sending.Unlock()
-	if err := a.events.Encode(event); err != nil {
+	err := a.events.Encode(event)
+	a.sending.Unlock()
+	if err != nil {
 		log.Fatal(err)
 	}
 }

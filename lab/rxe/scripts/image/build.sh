@@ -6,7 +6,7 @@ PATH=$PATH:/usr/sbin:/sbin
 
 modules=(
   virtio_pci virtio_net virtio_console 9pnet_virtio 9p
-  crc32_generic crc32c_generic rdma_rxe rdma_ucm siw
+  crc32_generic crc32c_generic rdma_rxe rdma_ucm
   dummy veth bridge macvlan ifb
   sch_netem sch_tbf sch_htb sch_ingress cls_u32 act_mirred
   nf_tables nft_limit nft_numgen nft_quota
@@ -23,8 +23,7 @@ version=$(ls kernel/lib/modules)
 depmod -b kernel "$version"
 
 for module in "${modules[@]}"; do
-  modprobe -d "$PWD/kernel" -S "$version" --show-depends "$module" ||
-    echo "this kernel has no $module" >>"$1/absent"
+  modprobe -d "$PWD/kernel" -S "$version" --show-depends "$module"
 done | awk '$1 == "insmod" && !seen[$2]++ {print $2}' | while read -r file; do
   cp "$file" initrd/modules/
   basename "$file"

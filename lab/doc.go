@@ -1,0 +1,3 @@
+// Package lab holds the tests that boot virtual machines. They are all here so that they can
+// share one boot; the packages below are the harness. docs/lab.md is the manual.
+package lab

@@ -1,0 +1,142 @@
+package nullnic_test
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"fabscope/lab/need"
+	"fabscope/lab/nullnic"
+)
+
+func newFabric(t *testing.T) *nullnic.Fabric {
+	t.Helper()
+	need.Met(t, nullnic.Available())
+	fabric, err := nullnic.New(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { fabric.Close() })
+	return fabric
+}
+
+func output(t *testing.T, command *exec.Cmd) string {
+	t.Helper()
+	text, err := command.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", command, err, text)
+	}
+	return string(text)
+}
+
+func tallyOf(t *testing.T, fabric *nullnic.Fabric, command *exec.Cmd) nullnic.Tally {
+	t.Helper()
+	tally, err := fabric.Tally(t.Context(), command.Process.Pid)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return tally
+}
+
+func TestMistakesAreCaught(t *testing.T) {
+	fabric := newFabric(t)
+	misuse := filepath.Join(t.TempDir(), "misuse")
+	output(t, exec.Command("cc", "-o", misuse, "testdata/misuse.c", "-libverbs"))
+	for _, c := range []struct {
+		mistake, want   string
+		exit            int
+		refused, errors uint64
+	}{
+		{mistake: "none", want: "success"},
+		{mistake: "short-mask", want: "Invalid argument"},
+		{mistake: "long-inline", want: "Invalid argument", refused: 1},
+		{mistake: "full-queue", want: "Cannot allocate memory", refused: 1},
+		{mistake: "lkey-as-rkey", want: "remote access error", errors: 1},
+		{mistake: "past-remote-end", want: "remote access error", errors: 1},
+		{mistake: "past-local-end", want: "local protection error", errors: 1},
+		{mistake: "busy-cq", want: "Device or resource busy"},
+		{mistake: "small-cq", want: "CQ overrun", exit: 70},
+	} {
+		t.Run(c.mistake, func(t *testing.T) {
+			command := fabric.Command(t.Context(), misuse, c.mistake)
+			text, err := command.CombinedOutput()
+			if !strings.Contains(string(text), c.want) || command.ProcessState.ExitCode() != c.exit {
+				t.Fatalf("got %q, %v; want %q, exit %d", text, err, c.want, c.exit)
+			}
+			if tally := tallyOf(t, fabric, command); tally.Refused != c.refused || tally.Errors != c.errors {
+				t.Errorf("%d refused and %d errors, want %d and %d", tally.Refused, tally.Errors, c.refused, c.errors)
+			}
+		})
+	}
+}
+
+func TestTallyEqualsFloorsOwnCount(t *testing.T) {
+	const batch = 16
+	fabric := newFabric(t)
+	floor := fabric.Command(t.Context(), fabric.Floor(), fmt.Sprint(batch), "0.02")
+	var rate, each float64
+	var count uint64
+	if _, err := fmt.Sscanf(output(t, floor), "%f M operations/s (%f ns each, %d in all)", &rate, &each, &count); err != nil {
+		t.Fatal(err)
+	}
+	got := tallyOf(t, fabric, floor)
+	want := nullnic.Tally{
+		PID: floor.Process.Pid, Command: "floor",
+		Requests: nullnic.ByOpcode{Write: count}, Bytes: nullnic.ByOpcode{Write: 8 * count}, Inlined: count,
+		PostSendCalls: count / batch, Signalled: count / batch, Completions: count / batch, Polls: count / 128,
+		FirstPost: got.FirstPost, LastPost: got.LastPost,
+	}
+	if got != want || got.FirstPost <= 0 || got.LastPost <= got.FirstPost {
+		t.Errorf("got  %+v\nwant %+v", got, want)
+	}
+}
+
+func TestPerftestSendsBetweenProcesses(t *testing.T) {
+	const messages, size = 300, 64
+	_, lack := exec.LookPath("ib_send_bw")
+	need.Met(t, lack)
+	fabric := newFabric(t)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+
+	args := strings.Fields(fmt.Sprintf("-F -n %d -s %d -p %d", messages, size, freePort(t)))
+	server := fabric.Command(ctx, "ib_send_bw", args...)
+	if err := server.Start(); err != nil {
+		t.Fatal(err)
+	}
+	var client *exec.Cmd
+	for ; ; time.Sleep(50 * time.Millisecond) {
+		client = fabric.Command(ctx, "ib_send_bw", append(args, "127.0.0.1")...)
+		text, err := client.CombinedOutput()
+		if err == nil {
+			break
+		}
+		if !strings.Contains(string(text), "Couldn't connect") {
+			t.Fatalf("%v\n%s", err, text)
+		}
+	}
+	if err := server.Wait(); err != nil {
+		t.Fatal(err)
+	}
+	if sent := tallyOf(t, fabric, client); sent.Requests.Send != messages || sent.Bytes.Total() != messages*size {
+		t.Errorf("the client's tally: %+v", sent)
+	}
+	if got := tallyOf(t, fabric, server); got.Received != messages || got.ReceivedBytes != messages*size {
+		t.Errorf("the server's tally: %+v", got)
+	}
+}
+
+func freePort(t *testing.T) int {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	return listener.Addr().(*net.TCPAddr).Port
+}
