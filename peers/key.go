@@ -83,7 +83,7 @@ func ParseKey(text string) (Key, error) {
 // keySymbols keeps the letters and digits of a line, without its label or comment.
 func keySymbols(line string) string {
 	line, _, _ = strings.Cut(line, "#")
-	if i := strings.IndexAny(line, "=:"); i >= 0 {
+	if i := strings.LastIndexAny(line, "=:"); i >= 0 {
 		line = line[i+1:]
 	}
 	return lookAlikes.Replace(strings.Map(func(r rune) rune {

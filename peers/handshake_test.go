@@ -1,0 +1,253 @@
+package peers
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/netip"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+func TestMeetIntroducesBothEnds(t *testing.T) {
+	for _, open := range []bool{false, true} {
+		var log logbook
+		ports := func() json.RawMessage { return json.RawMessage(`{"ports":["rxe0"]}`) }
+		a := startAgent(t, Config{Name: "a", Open: open})
+		b := startAgent(t, Config{Name: "b", Open: open, Version: "1.2", Describe: ports, Log: log.add})
+		mustMeet(t, a, b)
+		node := mustMeet(t, a, b)
+		if self := b.Self(); node.ID != self.ID || node.Name != "b" || node.Address != self.Address ||
+			node.Version != "1.2" || string(node.Details) != `{"ports":["rxe0"]}` || node.Job != nil {
+			t.Errorf("met %+v, want %+v", node, self)
+		}
+		if names(a.Known()) != "b" || names(b.Known()) != "a" || b.Known()[0].Address != a.Self().Address {
+			t.Errorf("a knows %+v, b knows %+v", a.Known(), b.Known())
+		}
+		if n := log.count("met a at " + a.Self().Address); n != 1 {
+			t.Errorf("the meeting was logged %d times", n)
+		}
+	}
+}
+
+func TestQuietAgentIsNotRemembered(t *testing.T) {
+	quiet, b := startAgent(t, Config{Name: "quiet", Quiet: true}), startAgent(t, Config{Name: "b"})
+	mustMeet(t, quiet, b)
+	mustMeet(t, b, quiet)
+	if names(b.Known()) != "" || names(quiet.Known()) != "b" {
+		t.Errorf("b knows %q, quiet knows %q", names(b.Known()), names(quiet.Known()))
+	}
+}
+
+func TestTrustMismatchesAreNamedAtBothEnds(t *testing.T) {
+	otherKey := NewKey()
+	for name, test := range map[string]struct {
+		caller, callee Config
+		phrases        []string
+		logged         string
+	}{
+		"wrong key":   {Config{Key: &otherKey}, Config{}, []string{"different cluster key", "fabscope key", "FABSCOPE_KEY", "--key-file"}, "keys differ"},
+		"open caller": {Config{Open: true}, Config{}, []string{"requires the cluster key, and this node runs with --open"}, "one end only"},
+		"open callee": {Config{}, Config{Open: true}, []string{"runs with --open, and this node requires"}, "one end only"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var log logbook
+			test.callee.Log, test.callee.Serve = log.add, echo
+			caller, callee := startAgent(t, test.caller), startAgent(t, test.callee)
+			_, err := caller.Hire(t.Context(), callee.Self().Address, Job{})
+			wantFailure(t, err, Refused, test.phrases...)
+			log.await(t, test.logged)
+			if len(caller.Known())+len(callee.Known()) != 0 {
+				t.Error("a refused peer was remembered")
+			}
+		})
+	}
+}
+
+// An ordinary caller gives up first, so this one skips its own check to reach the agent's.
+func TestAgentChecksTheCallersKeyItself(t *testing.T) {
+	agent := startAgent(t, Config{})
+	for name, key := range map[string]Key{"right": clusterKey, "wrong": NewKey(), "none": clusterKey} {
+		config, err := key.tlsConfig()
+		if err != nil {
+			t.Fatal(err)
+		}
+		config.VerifyConnection = nil
+		if name == "none" {
+			config.Certificates = nil
+		}
+		conn := connect(t, agent)
+		if err := exchangeBanners(conn, "agent", newBanner(modeKey)); err != nil {
+			t.Fatal(err)
+		}
+		secured := tls.Client(conn, config)
+		_ = writeGreeting(secured, greeting{ID: "x", Name: "x"})
+		if _, err := readGreeting(secured); (err == nil) != (name == "right") {
+			t.Errorf("key %s: %v", name, err)
+		}
+	}
+}
+
+func TestOtherListenersAreNamed(t *testing.T) {
+	say := func(text string) func(net.Conn) {
+		return func(conn net.Conn) { _, _ = io.WriteString(conn, text) }
+	}
+	for name, test := range map[string]struct {
+		handle func(net.Conn)
+		kind   Kind
+		phrase string
+	}{
+		"ssh":       {say("SSH-2.0-OpenSSH\r\n"), Unreachable, "is not fabscope"},
+		"hangs up":  {func(conn net.Conn) { conn.Close() }, Unreachable, "hung up"},
+		"newer":     {say("fabscope 2.3 key\n"), Incompatible, "protocol 2.3, and this node 1.0; upgrade fabscope on this node"},
+		"older":     {say("fabscope 0.9\n"), Incompatible, "upgrade fabscope on 127.0.0.1:"},
+		"huge":      {say("fabscope 1.0 open\nG\xff\xff\xff\xff"), Refused, "over the limit"},
+		"malformed": {say("fabscope 1.0 open\nG\x00\x00\x00\x01{"), Refused, "malformed"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, err := startAgent(t, Config{Open: true}).Meet(t.Context(), startMock(t, test.handle))
+			wantFailure(t, err, test.kind, test.phrase)
+		})
+	}
+}
+
+func TestSilentListenerTimesOut(t *testing.T) {
+	t.Parallel()
+	agent := startAgent(t, Config{}, func(timing *timing) { timing.handshake = time.Second })
+	_, err := agent.Hire(t.Context(), startMock(t, func(net.Conn) {}), Job{})
+	wantFailure(t, err, Unreachable, "stayed silent")
+}
+
+func TestMeetCanBeCancelled(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	_, err := startAgent(t, Config{}).Meet(ctx, startMock(t, func(net.Conn) { cancel() }))
+	if !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestDialFailuresAreNamed(t *testing.T) {
+	for phrase, cause := range map[string]error{
+		"no host is named gpu7":   &net.DNSError{Name: "gpu7", IsNotFound: true},
+		"cannot look up the host": &net.DNSError{Name: "gpu7", IsTimeout: true},
+		"timed out":               os.ErrDeadlineExceeded,
+		"no route":                syscall.EHOSTUNREACH,
+		"ulimit -n":               syscall.EMFILE,
+	} {
+		wantFailure(t, dialFailure("gpu7:18615", &net.OpError{Op: "dial", Err: cause}), Unreachable, phrase, "gpu7")
+	}
+}
+
+func TestAgentTellsANewerCallerItsVersion(t *testing.T) {
+	var log logbook
+	conn := connect(t, startAgent(t, Config{Log: log.add}))
+	_, _ = io.WriteString(conn, "fabscope 2.0 key\n")
+	if answer, _ := io.ReadAll(conn); string(answer) != "fabscope 1.0 key\n" {
+		t.Errorf("answer %q", answer)
+	}
+	log.await(t, "it speaks protocol 2.0")
+}
+
+func TestPeersTextIsMadeSafeAndUnknownFieldsAreIgnored(t *testing.T) {
+	address := startOpenMock(t, `{"id":"1","name":"a\u001b[2Jb","version":"`+strings.Repeat("9", 500)+`","novel":[1],
+		"job":{"holder":"x\ny","title":"\u009b\u202e","age_ms":60000},"refusal":{"message":"no\u0007","remedy":"\rgo"}}`, nil)
+	agent := startAgent(t, Config{Open: true})
+	node, err := agent.Meet(t.Context(), address)
+	if err != nil || node.Name != "a?[2Jb" || len(node.Version) != maxLabel || node.Job.Holder != "x y" ||
+		node.Job.Title != "??" || time.Since(node.Job.Since).Truncate(time.Minute) != time.Minute {
+		t.Errorf("got %+v, %+v, %v", node, node.Job, err)
+	}
+	_, err = agent.Hire(t.Context(), address, Job{})
+	wantFailure(t, err, Refused, "a?[2Jb refused the job: no?")
+}
+
+func TestIdleConnectionsCannotKeepACallerOut(t *testing.T) {
+	var log logbook
+	agent := startAgent(t, Config{Log: log.add}, func(timing *timing) { timing.handshake = time.Hour })
+	first := connect(t, agent)
+	for range maxStrangers + 10 {
+		connect(t, agent)
+	}
+	mustMeet(t, startAgent(t, Config{}), agent)
+	_ = first.SetDeadline(time.Now().Add(20 * time.Second))
+	if _, err := first.Read(make([]byte, 1)); !isHangUp(err) {
+		t.Errorf("the oldest idle connection: %v", err)
+	}
+	log.await(t, "too many connections")
+	if n := log.count("too many connections"); n != 1 {
+		t.Errorf("the same refusal was logged %d times", n)
+	}
+}
+
+func TestSilentCallerIsDropped(t *testing.T) {
+	var log logbook
+	connect(t, startAgent(t, Config{Log: log.add}, func(timing *timing) { timing.handshake = 20 * time.Millisecond }))
+	log.await(t, "refused 127.0.0.1: it stayed silent")
+}
+
+func TestRefusalsInTheLogAreLimited(t *testing.T) {
+	var log logbook
+	journal := journal{log: log.add}
+	for i := range 100 {
+		journal.refused(fmt.Sprint(i), "why")
+	}
+	journal.began = journal.began.Add(-2 * refusalPeriod)
+	journal.refused("0", "why")
+	if n := log.count("why"); n != maxRefusals+1 {
+		t.Errorf("%d refusals logged", n)
+	}
+}
+
+func TestStartExplainsBadSettings(t *testing.T) {
+	_, err := Start(Config{Open: true, Listen: startAgent(t, Config{}).Listening()})
+	if wantError(t, err, "--listen"); !errors.Is(err, syscall.EADDRINUSE) {
+		t.Errorf("%v does not wrap EADDRINUSE", err)
+	}
+	_, err = Start(Config{Listen: "127.0.0.1:0"})
+	wantError(t, err, "no cluster key")
+	for _, name := range []string{" ", "a\x1b[0m", "a\nb", strings.Repeat("n", 65)} {
+		_, err = Start(Config{Open: true, Listen: "127.0.0.1:0", Name: name})
+		wantError(t, err, "--name")
+	}
+}
+
+func TestListenAddress(t *testing.T) {
+	for text, want := range map[string]string{
+		"": ":18615", "7": ":7", ":0": ":0", "node1": "node1:18615", "10.0.0.1:9": "10.0.0.1:9",
+		"::": "[::]:18615", "[::1]": "[::1]:18615", "[::1]:9": "[::1]:9",
+		"65536": "", "node1:http": "", "a b": "", "-1": "",
+	} {
+		if got, err := listenAddress(text); got != want || (err != nil) != (want == "") {
+			t.Errorf("%q: got %q, %v; want %q", text, got, err, want)
+		}
+	}
+}
+
+func TestHostBoundAddressesStayOnTheirHost(t *testing.T) {
+	near := netip.MustParseAddr("192.0.2.1")
+	remote, local := route{near, netip.MustParseAddr("192.0.2.2")}, route{near, near}
+	for advertised, want := range map[string]string{
+		"[::]:7": "192.0.2.2:7", "192.0.2.9:7": "192.0.2.9:7", "127.0.0.1:7": "", "[::1]:7": "", "[::]:0": "", "": "", "node:7": "",
+	} {
+		if got := remote.callback(advertised); got != want {
+			t.Errorf("callback(%q) = %q, want %q", advertised, got, want)
+		}
+	}
+	leads := []lead{{"1", "127.0.1.1:7"}, {"2", "[fe80::1%eth0]:7"}, {"3", "192.0.2.3:7"}, {"4", "0.0.0.0:7"}, {"5", "name:7"}}
+	if got := fmt.Sprint(remote.usable(leads)); got != "[{3 192.0.2.3:7}]" {
+		t.Errorf("passed to another host: %s", got)
+	}
+	if got := local.usable(leads); len(got) != 3 {
+		t.Errorf("passed within the host: %s", got)
+	}
+	if agent := startAgent(t, Config{}); agent.greeting(remote).Listen != "" {
+		t.Error("a loopback listener was advertised to another host")
+	}
+}

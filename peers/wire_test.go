@@ -1,0 +1,71 @@
+package peers
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+	"unicode"
+	"unicode/utf8"
+
+	"pgregory.net/rapid"
+)
+
+func TestFramesReadBackAndTruncationIsAnError(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		body := rapid.SliceOf(rapid.Byte()).Draw(t, "body")
+		frame := encodeFrame(frameMessage, body)
+		if kind, got, err := readFrame(bytes.NewReader(frame), len(body)); err != nil || kind != frameMessage || !bytes.Equal(got, body) {
+			t.Fatalf("read %c %q, %v", kind, got, err)
+		}
+		cut := rapid.IntRange(0, len(frame)-1).Draw(t, "cut")
+		if _, _, err := readFrame(bytes.NewReader(frame[:cut]), len(body)); !isHangUp(err) {
+			t.Fatalf("a truncated frame gave %v", err)
+		}
+	})
+}
+
+func TestPrintable(t *testing.T) {
+	for text, want := range map[string]string{
+		"nœud → 节点":                     "nœud → 节点",
+		"a\x1b]0;b\a\r\n\u202e\x9b\x7f": "a?]0;b?  ???",
+		strings.Repeat("é", maxText):    strings.Repeat("é", maxText),
+		strings.Repeat("é", maxText+1):  strings.Repeat("é", maxText-3) + "...",
+	} {
+		if got := Printable(text); got != want {
+			t.Errorf("Printable(%q) = %q", text, got)
+		}
+	}
+}
+
+func FuzzHandshake(f *testing.F) {
+	f.Add([]byte("GET / HTTP/1.1\r\n"))
+	f.Add([]byte("fabscope 1.0 stream TOKEN\nM\xff\xff\xff\xff"))
+	f.Add(append([]byte("fabscope 1.0 open\n"), encodeFrame(frameGreeting, []byte(
+		`{"id":"1","name":"\u001b","listen":"[::1%\u001b]:7","job":{"title":"t","age_ms":-1},"peers":[{"address":"[::1]:7"}]}`))...))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		source := bytes.NewReader(data)
+		if _, err := readBanner(source); err != nil {
+			return
+		}
+		if used := len(data) - source.Len(); used != bytes.IndexByte(data, '\n')+1 || used > maxBanner {
+			t.Fatalf("the banner took %d bytes", used)
+		}
+		g, err := readGreeting(source)
+		if err != nil {
+			return
+		}
+		node := g.node(route{}.callback(g.Listen))
+		texts := []string{node.ID, node.Name, node.Version, node.Address}
+		if node.Job != nil {
+			texts = append(texts, node.Job.ID, node.Job.Holder, node.Job.Title)
+		}
+		for _, lead := range (route{}).usable(g.Leads) {
+			texts = append(texts, lead.Address)
+		}
+		for _, text := range texts {
+			if !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) || utf8.RuneCountInString(text) > maxTitle {
+				t.Errorf("%q got through", text)
+			}
+		}
+	})
+}
