@@ -1,0 +1,158 @@
+package conformance
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"fabscope/verbs"
+)
+
+const (
+	// patience allows for an emulated machine under load.
+	patience = 30 * time.Second
+	// quietSpell is how long it takes to believe that nothing more is coming.
+	quietSpell = 30 * time.Millisecond
+	regionSize = 256 << 10
+	depth      = 32
+)
+
+// Connect makes a queue pair on each device, and joins the two.
+func Connect(t testing.TB, a, b verbs.Device, configA, configB verbs.QPConfig) (qpA, qpB verbs.QP) {
+	t.Helper()
+	preparedA, err := a.NewQP(configA)
+	must(t, err)
+	preparedB, err := b.NewQP(configB)
+	must(t, err)
+	endpointA, endpointB := preparedA.Endpoint(), preparedB.Endpoint()
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	failure := make(chan error)
+	go func() {
+		var err error
+		qpB, err = preparedB.Connect(ctx, endpointA)
+		failure <- err
+	}()
+	qpA, err = preparedA.Connect(ctx, endpointB)
+	must(t, errors.Join(err, <-failure))
+	return qpA, qpB
+}
+
+// An end is one device with a region, a completion queue and a queue pair.
+type end struct {
+	t      *testing.T
+	far    *end
+	device verbs.Device
+	region *verbs.Region
+	cq     verbs.CQ
+	qp     verbs.QP
+	// polled holds the completions that the test has yet to look at.
+	polled []verbs.Completion
+}
+
+func openEnds(t *testing.T, p Provider) (a, b *end) {
+	a, b = &end{t: t}, &end{t: t}
+	a.far, b.far = b, a
+	a.device, b.device = p.Open(t)
+	for _, e := range []*end{a, b} {
+		var err error
+		e.region, err = e.device.Register(verbs.RegionConfig{Size: regionSize})
+		must(t, err)
+		e.cq, err = e.device.NewCQ(verbs.CQConfig{Depth: 8 * depth, Events: true})
+		must(t, err)
+	}
+	return a, b
+}
+
+func openLink(t *testing.T, p Provider, connection verbs.Connection) (a, b *end) {
+	a, b = openEnds(t, p)
+	a.qp, b.qp = Connect(t, a.device, b.device, a.config(connection), b.config(connection))
+	return a, b
+}
+
+func (e *end) config(connection verbs.Connection) verbs.QPConfig {
+	return verbs.QPConfig{Connection: connection, CQ: e.cq, SendDepth: depth, ReceiveDepth: depth, Inline: verbs.AsMuchAsFits}
+}
+
+func (e *end) span(offset, length int) verbs.Span { return e.region.Span().Cut(offset, length) }
+
+func (e *end) at(offset int) verbs.Remote { return e.region.Remote().At(offset) }
+
+func (e *end) post(requests ...verbs.Request) {
+	e.t.Helper()
+	must(e.t, e.qp.Post(requests))
+}
+
+func (e *end) postReceive(id uint64, buffer verbs.Span) {
+	e.t.Helper()
+	must(e.t, e.qp.PostReceive([]verbs.Receive{{ID: id, Local: buffer}}))
+}
+
+// pollBoth serves the far end too, which may move data only while polled.
+func (e *end) pollBoth() {
+	e.t.Helper()
+	before := len(e.polled)
+	for _, each := range []*end{e, e.far} {
+		var batch [3]verbs.Completion
+		n, err := each.cq.Poll(batch[:])
+		must(e.t, err)
+		each.polled = append(each.polled, batch[:n]...)
+	}
+	if len(e.polled) == before {
+		time.Sleep(50 * time.Microsecond) // a software device needs the processor
+	}
+}
+
+func (e *end) next() verbs.Completion {
+	e.t.Helper()
+	for deadline := time.Now().Add(patience); len(e.polled) == 0; e.pollBoth() {
+		if time.Now().After(deadline) {
+			e.t.Fatalf("no completion in %v", patience)
+		}
+	}
+	c := e.polled[0]
+	e.polled = e.polled[1:]
+	return c
+}
+
+// completes expects the success of a request.
+func (e *end) completes(id uint64) {
+	e.t.Helper()
+	if c := e.next(); c.ID != id || c.Status != verbs.Success || c.QPN != e.qp.Number() {
+		e.t.Fatalf("completion %+v, want the success of request %d on queue pair %d", c, id, e.qp.Number())
+	}
+}
+
+// receives expects the request to arrive in a receive, after that much room.
+func (e *end) receives(id uint64, r verbs.Request, room int) {
+	e.t.Helper()
+	got := e.next()
+	want := verbs.Completion{ID: id, QPN: e.qp.Number(), Length: room + len(r.Local.Bytes), HasImm: r.Op.HasImm(), Imm: r.Imm}
+	if !want.HasImm {
+		want.Imm = got.Imm
+	}
+	if got != want {
+		e.t.Fatalf("a %s arrived as %+v, want %+v", r.Op, got, want)
+	}
+}
+
+// staysQuiet expects no further completion at either end.
+func (e *end) staysQuiet() {
+	e.t.Helper()
+	for start := time.Now(); time.Since(start) < quietSpell; {
+		e.pollBoth()
+	}
+	if len(e.polled)+len(e.far.polled) > 0 {
+		e.t.Fatalf("surplus completions: %+v here, %+v at the far end", e.polled, e.far.polled)
+	}
+}
+
+// Fill writes bytes that depend on the seed, none of them zero.
+func Fill(b []byte, seed int) {
+	_, _ = rand.NewChaCha8([32]byte{byte(seed), byte(seed >> 8), byte(seed >> 16)}).Read(b)
+	for i := range b {
+		b[i] = max(b[i], 1)
+	}
+}

@@ -1,0 +1,149 @@
+package conformance
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+	"testing"
+
+	"fabscope/verbs"
+)
+
+func operations(t *testing.T, p Provider) {
+	a, b := openLink(t, p, verbs.RC)
+	for _, op := range []verbs.Op{verbs.Write, verbs.WriteImm, verbs.Send, verbs.SendImm, verbs.Read} {
+		for _, size := range []int{0, 1, 1000, 4097, 100_003} {
+			transfer(p, a, op, size, 0)
+		}
+		transfer(p, b, op, 64, 0)
+	}
+	a.staysQuiet()
+}
+
+func unreliableConnected(t *testing.T, p Provider) {
+	a, _ := openLink(t, p, verbs.UC)
+	for _, op := range []verbs.Op{verbs.Send, verbs.SendImm, verbs.WriteImm} {
+		for _, size := range []int{0, 1, 5000} {
+			transfer(p, a, op, size, 0)
+		}
+	}
+}
+
+func unreliableDatagram(t *testing.T, p Provider) {
+	a, b := openLink(t, p, verbs.UD)
+	for _, op := range []verbs.Op{verbs.Send, verbs.SendImm} {
+		for _, size := range []int{0, 1, 256} {
+			transfer(p, a, op, size, verbs.DatagramHeader)
+		}
+		transfer(p, b, op, 64, verbs.DatagramHeader)
+	}
+}
+
+// transfer moves one message, and checks its completions, its bytes and the
+// bytes around it. A receive leaves that much room before the payload.
+func transfer(p Provider, e *end, op verbs.Op, size, room int) {
+	const near, far, margin, requestID, receiveID = 72, 136, 8, 1<<40 + 1, 1<<41 + 2
+	e.t.Helper()
+	r := verbs.Request{ID: requestID, Op: op, Signal: true, Imm: 0x8182_0000 + uint32(size), Remote: e.far.at(far)}
+	if size > 0 {
+		r.Local = e.span(near, size)
+	}
+	source, target := r.Local.Bytes, e.far.span(far-margin, size+2*margin).Bytes
+	if op == verbs.Read {
+		source, target = e.far.span(far, size).Bytes, e.span(near-margin, size+2*margin).Bytes
+	}
+	Fill(source, size+int(op))
+	clear(target)
+	want := make([]byte, len(target))
+	copy(want[margin:], source[:p.arriving(op, size)])
+	if op == verbs.WriteImm {
+		e.far.postReceive(receiveID, verbs.Span{})
+	} else if op.UsesReceive() {
+		e.far.postReceive(receiveID, e.far.span(far-room, room+size+margin))
+	}
+	e.post(r)
+	e.completes(requestID)
+	if op.UsesReceive() {
+		e.far.receives(receiveID, r, room)
+	}
+	if room > 0 {
+		clear(target[:margin])
+	}
+	if !bytes.Equal(target, want) {
+		e.t.Fatalf("a %s of %d bytes left the wrong bytes in or around its place", op, size)
+	}
+}
+
+func inline(t *testing.T, p Provider) {
+	a, b := openLink(t, p, verbs.RC)
+	size := a.qp.MaxInline()
+	if size < 1 {
+		t.Fatalf("asking for as much as fits gave %d bytes inline", size)
+	}
+	// One buffer, with no key, serves both messages before either can arrive.
+	buffer := verbs.Span{Bytes: a.span(0, size).Bytes}
+	var want []byte
+	r := verbs.Request{Op: verbs.Send, Signal: true, Inline: true, Local: buffer}
+	for id := range 2 {
+		b.postReceive(uint64(id), b.span(id*size, size))
+		Fill(buffer.Bytes, id)
+		want = append(want, buffer.Bytes...)
+		r.ID = uint64(id)
+		a.post(r)
+		clear(buffer.Bytes)
+	}
+	for id := range uint64(2) {
+		a.completes(id)
+		b.receives(id, r, 0)
+	}
+	if !bytes.Equal(b.span(0, 2*size).Bytes, want) {
+		t.Error("inline payloads were not copied while posting")
+	}
+	r.Local = a.span(0, size+1)
+	if a.qp.Post([]verbs.Request{r}) == nil {
+		t.Errorf("%d bytes were taken inline, past the limit of %d", size+1, size)
+	}
+}
+
+func atomics(t *testing.T, p Provider) {
+	const big = 0x0102_0304_0506_0708
+	a, b := openLink(t, p, verbs.RC)
+	word, fetched := b.span(64, verbs.AtomicSize), a.span(8, verbs.AtomicSize)
+	binary.NativeEndian.PutUint64(word.Bytes, 5)
+	for i, step := range []struct {
+		op                           verbs.Op
+		operand, swap, before, after uint64
+	}{
+		{verbs.FetchAdd, big, 0, 5, big + 5},
+		{verbs.CompareSwap, big, 9, big + 5, big + 5},
+		{verbs.CompareSwap, big + 5, math.MaxUint64, big + 5, math.MaxUint64},
+		{verbs.FetchAdd, 3, 0, math.MaxUint64, 2},
+	} {
+		a.post(verbs.Request{ID: uint64(i), Op: step.op, Signal: true, Local: fetched, Remote: b.at(64), Operand: step.operand, Swap: step.swap})
+		a.completes(uint64(i))
+		before, after := binary.NativeEndian.Uint64(fetched.Bytes), binary.NativeEndian.Uint64(word.Bytes)
+		if !p.OneSidedMovesNothing && (before != step.before || after != step.after) {
+			t.Fatalf("step %d, a %s, fetched %#x and left %#x, want %#x and %#x", i, step.op, before, after, step.before, step.after)
+		}
+	}
+}
+
+func orderOfExecution(t *testing.T, p Provider) {
+	const size = 20_000
+	a, b := openLink(t, p, verbs.RC)
+	first, second, fetched := a.span(0, size), a.span(size, size/2), a.span(2*size, size)
+	Fill(first.Bytes, 1)
+	Fill(second.Bytes, 2)
+	a.post(
+		verbs.Request{ID: 1, Op: verbs.Write, Local: first, Remote: b.at(0)},
+		verbs.Request{ID: 2, Op: verbs.Write, Local: second, Remote: b.at(0), Signal: true},
+		verbs.Request{ID: 3, Op: verbs.Read, Local: fetched, Remote: b.at(0), Signal: true},
+		verbs.Request{ID: 4, Op: verbs.Write, Local: first, Remote: b.at(size), Signal: true},
+	)
+	for id := uint64(2); id <= 4; id++ {
+		a.completes(id)
+	}
+	if !bytes.Equal(fetched.Bytes[:size/2], second.Bytes) || !bytes.Equal(fetched.Bytes[size/2:], first.Bytes[size/2:]) {
+		t.Error("a read did not see the two writes before it, in their order")
+	}
+}

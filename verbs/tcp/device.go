@@ -1,0 +1,111 @@
+// Package tcp provides reliable queue pairs over TCP, one connection for each.
+// It is not RDMA: both ends' processors move every byte.
+//
+// It starts no goroutine. Data moves only during Post, Poll and Wait, so the
+// target of one-sided operations must poll too. The acknowledgement of a
+// message that Poll has just delivered leaves with the next Post, or once Poll
+// runs out of completions, so a receiver polls on after its last message.
+package tcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+
+	"fabscope/verbs"
+)
+
+const (
+	maxMessage = 1 << 30
+	maxDepth   = 32768
+	maxCQDepth = 1 << 22
+	maxQPs     = 16384
+	maxInline  = 256
+	// maxFetches is how many reads and atomics may await their replies.
+	maxFetches = 128
+)
+
+// Port describes the provider's only port.
+func Port() verbs.Port {
+	return verbs.Port{
+		Device: verbs.TCPDevice, Number: 1, State: verbs.StateActive, LinkLayer: "TCP", NeedsPolling: true,
+		Limits: verbs.Limits{
+			MessageSize: maxMessage, QueueDepth: maxDepth, CQDepth: maxCQDepth, SRQDepth: maxDepth,
+			QPs: maxQPs, ReadsOut: maxFetches, ReadsIn: maxFetches, Atomics: true,
+		},
+	}
+}
+
+// A Switchboard makes the connections. It hands each one over with none of the
+// far queue pair's bytes read.
+type Switchboard interface {
+	// ExpectStream admits one caller who shows the token, unless cancelled.
+	ExpectStream() (token string, accept func(context.Context) (*net.TCPConn, error), cancel func())
+	DialStream(ctx context.Context, address, token string) (*net.TCPConn, error)
+}
+
+type device struct {
+	path    verbs.Path
+	board   Switchboard
+	regions regionTable
+	cqs     []*completionQueue
+	qps     []*preparedQP
+}
+
+// Open returns a device whose queue pairs connect along the path.
+func Open(path verbs.Path, board Switchboard) (verbs.Device, error) {
+	if path.Dials && path.PeerAddress == "" {
+		return nil, errors.New("the end that dials needs the far end's address")
+	}
+	if err := checkRange("traffic class", path.TrafficClass, 0, 255); err != nil {
+		return nil, err
+	}
+	return &device{path: path, board: board}, nil
+}
+
+func (d *device) Register(config verbs.RegionConfig) (*verbs.Region, error) {
+	memory, err := verbs.Map(config, -1)
+	if err != nil {
+		return nil, err
+	}
+	return d.regions.add(memory), nil
+}
+
+func (d *device) NewCQ(config verbs.CQConfig) (verbs.CQ, error) {
+	if err := checkRange("completion queue depth", config.Depth, 1, maxCQDepth); err != nil {
+		return nil, err
+	}
+	cq, err := newCompletionQueue()
+	if err != nil {
+		return nil, err
+	}
+	d.cqs = append(d.cqs, cq)
+	return cq, nil
+}
+
+func (d *device) NewSRQ(depth int) (verbs.ReceiveQueue, error) {
+	if err := checkRange("shared receive queue depth", depth, 1, maxDepth); err != nil {
+		return nil, err
+	}
+	return newReceiveQueue(depth), nil
+}
+
+func (d *device) Close() error {
+	var errs []error
+	for _, qp := range d.qps {
+		errs = append(errs, qp.close())
+	}
+	for _, cq := range d.cqs {
+		errs = append(errs, cq.close())
+	}
+	d.qps, d.cqs = nil, nil
+	return errors.Join(append(errs, d.regions.close())...)
+}
+
+func checkRange(what string, value, least, most int) error {
+	if value < least || value > most {
+		return fmt.Errorf("%s %d is out of range: TCP takes %d to %d", what, value, least, most)
+	}
+	return nil
+}

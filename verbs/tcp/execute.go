@@ -1,0 +1,168 @@
+package tcp
+
+import (
+	"encoding/binary"
+	"fmt"
+
+	"fabscope/verbs"
+)
+
+// beginFrame acts on a header, and finds the place for its payload. An error
+// means that no queue pair would have sent it.
+func (q *queuePair) beginFrame() error {
+	h := &q.in.header
+	if err := q.acceptAck(h.ack); err != nil || q.health != working {
+		return err
+	}
+	switch {
+	case h.kind.isRequest():
+		return q.beginRequest(h)
+	case h.kind == kindReply:
+		return q.beginReply(h)
+	case h.kind == kindFailure:
+		return q.acceptFailure(verbs.Status(h.value))
+	case h.kind == kindResend:
+		if q.sends.underWay() == 0 {
+			return errUnasked
+		}
+		q.sends.rewind()
+	}
+	return nil
+}
+
+// finishFrame acts on a frame whose payload is in place.
+func (q *queuePair) finishFrame() {
+	switch h := &q.in.header; {
+	case h.kind.isRequest():
+		q.finishRequest(h)
+	case h.kind == kindReply:
+		p := q.sends.front()
+		if p.Op.IsAtomic() {
+			binary.NativeEndian.PutUint64(p.Local.Bytes, h.remote.Address)
+		}
+		q.sends.countFetch(p.Op, -1)
+		q.completeOldest(verbs.Success)
+	}
+}
+
+func (q *queuePair) acceptAck(ack uint32) error {
+	s := &q.sends
+	if ack-s.head > s.underWay() {
+		return errAck
+	}
+	for s.head != ack {
+		switch p := s.front(); {
+		case p.Op.Fetches():
+			return errAck
+		case p.fault != verbs.Success:
+			q.failOldest(p.fault, verbs.RemoteOperationError)
+			return nil
+		}
+		q.completeOldest(verbs.Success)
+	}
+	return nil
+}
+
+func (q *queuePair) beginReply(h *header) error {
+	if q.sends.underWay() == 0 || !q.sends.front().Op.Fetches() {
+		return errUnasked
+	}
+	if p := q.sends.front(); p.Op == verbs.Read {
+		q.in.place = p.Local.Bytes
+	}
+	if int(h.length) != len(q.in.place) {
+		return errShape
+	}
+	return nil
+}
+
+func (q *queuePair) acceptFailure(status verbs.Status) error {
+	refusal := status == verbs.RemoteAccessError || status == verbs.RemoteInvalidRequest || status == verbs.RemoteOperationError
+	switch {
+	case status == verbs.Garbled:
+		q.abandon(fmt.Errorf("%w: the far end of queue pair %d got a damaged frame", status, q.number), verbs.Success)
+	case refusal && q.sends.underWay() > 0:
+		q.failOldest(status, verbs.Success)
+	case status == verbs.RemoteOperationError: // it failed on a request of its own
+		q.fail(verbs.Success)
+	default:
+		return errUnasked
+	}
+	return nil
+}
+
+func (q *queuePair) beginRequest(h *header) error {
+	in, op := &q.in, h.op()
+	if h.flags&flagResent != 0 && !q.wantsReceive {
+		in.skipping = false
+	}
+	switch {
+	case in.skipping:
+		in.discard = true
+	case op.Fetches() && q.replies.len() == maxFetches:
+		return errFetches
+	case op.Fetches():
+		in.place = in.operands[:h.length]
+	case op.UsesReceive() && q.receives.len() == 0:
+		q.starve()
+	case op == verbs.Send || op == verbs.SendImm:
+		q.beginSend(int(h.length))
+	default:
+		var allowed bool
+		if in.place, allowed = q.regions.remote(h.remote, int(h.length)); !allowed {
+			q.fail(verbs.RemoteAccessError)
+		} else if op == verbs.WriteImm {
+			q.takeReceive()
+		}
+	}
+	return nil
+}
+
+func (q *queuePair) beginSend(length int) {
+	switch buffer := q.takeReceive(); {
+	case length > len(buffer.Bytes):
+		q.completeReceive(verbs.Completion{Status: verbs.LocalLengthError})
+		q.fail(verbs.RemoteInvalidRequest)
+	case !q.regions.covers(buffer):
+		q.completeReceive(verbs.Completion{Status: verbs.LocalProtectionError})
+		q.fail(verbs.RemoteOperationError)
+	default:
+		q.in.place = buffer.Bytes[:length]
+	}
+}
+
+func (q *queuePair) finishRequest(h *header) {
+	switch op := h.op(); {
+	case op.Fetches():
+		if status := q.answer(h); status != verbs.Success {
+			q.fail(status)
+			return
+		}
+	case op.HasImm():
+		q.completeReceive(verbs.Completion{Length: int(h.length), Imm: h.value, HasImm: true})
+	case op == verbs.Send:
+		q.completeReceive(verbs.Completion{Length: int(h.length)})
+	}
+	q.executed++
+	q.ackOwed = q.ackOwed || (h.flags&flagSignalled != 0 && !h.op().Fetches())
+}
+
+// answer carries out a read or an atomic, and queues the reply.
+func (q *queuePair) answer(h *header) verbs.Status {
+	op, length := h.op(), int(h.value)
+	if op.IsAtomic() {
+		if length = verbs.AtomicSize; h.remote.Address%verbs.AtomicSize != 0 {
+			return verbs.RemoteInvalidRequest
+		}
+	}
+	memory, allowed := q.regions.remote(h.remote, length)
+	if !allowed {
+		return verbs.RemoteAccessError
+	}
+	r := reply{request: q.executed, data: memory}
+	if operands := q.in.operands[:]; op.IsAtomic() {
+		r.data, r.word = nil, applyAtomic(op, memory, wire.Uint64(operands), wire.Uint64(operands[8:]))
+	}
+	*q.replies.push() = r
+	return verbs.Success
+}

@@ -1,0 +1,153 @@
+package tcp
+
+import (
+	"fmt"
+
+	"golang.org/x/sys/unix"
+
+	"fabscope/verbs"
+)
+
+const (
+	inputStaging = 32 << 10
+	// After a payload of bulkSize the next is likely large too, so reads take
+	// only bulkLookahead past it, and the rest goes straight to its place.
+	bulkSize      = 16 << 10
+	bulkLookahead = 8 * headerSize
+)
+
+// An input cuts the stream into frames.
+type input struct {
+	staged     []byte
+	start, end int
+	bulk       bool
+	// frames and offset say where the current frame lies in the stream.
+	frames, offset uint64
+
+	header  header
+	inFrame bool
+	// left is the payload still to come. It goes to place, or is discarded.
+	left     int
+	place    []byte
+	discard  bool
+	operands [operandsSize]byte
+
+	receiveID    uint64
+	holdsReceive bool
+
+	readable, hungUp bool
+	// starved means that the next frame needs a receive, and none is posted.
+	starved bool
+	// skipping discards requests until the first that was sent again.
+	skipping bool
+}
+
+func newInput() input { return input{staged: make([]byte, inputStaging)} }
+
+func (in *input) buffered() int { return in.end - in.start }
+
+// advance notes that n bytes of payload have been dealt with.
+func (in *input) advance(n int) {
+	in.left -= n
+	if len(in.place) > 0 {
+		in.place = in.place[n:]
+	}
+}
+
+func (q *queuePair) canReceive() bool {
+	if q.in.starved {
+		return q.health == working && q.mustSkip()
+	}
+	return q.health == working && (q.in.readable || q.in.buffered() >= headerSize)
+}
+
+// receive reads for one turn.
+func (q *queuePair) receive() {
+	in := &q.in
+	// While completions are unpolled, their receives may yet be posted again.
+	if in.starved && q.mustSkip() && q.cq.done.len() == 0 {
+		in.starved, in.skipping = false, true
+	}
+	for budget := turnBytes; q.parse() && in.readable && budget > 0; {
+		budget -= q.read()
+	}
+}
+
+// read makes one system call, and returns the number of bytes that came.
+func (q *queuePair) read() int {
+	in := &q.in
+	in.start, in.end = 0, copy(in.staged, in.staged[in.start:in.end])
+	direct, spare := in.place[:min(len(in.place), turnBytes)], in.staged[in.end:]
+	if len(direct) < len(in.place) {
+		spare = nil
+	} else if in.bulk && !in.discard {
+		spare = spare[:bulkLookahead]
+	}
+	n, errno := q.socket.receive(direct, spare)
+	switch {
+	case errno == unix.EAGAIN:
+		in.readable = false
+		return 0
+	case errno == unix.EINTR:
+		return 0
+	case errno != 0 || n == 0:
+		q.disconnect()
+		return 0
+	}
+	// A short read emptied the socket, but its end would raise no new event.
+	in.readable = n == len(direct)+len(spare) || in.hungUp
+	placed := min(n, len(direct))
+	in.advance(placed)
+	in.end += n - placed
+	return n
+}
+
+// parse acts on the staged bytes, and reports whether it wants more.
+func (q *queuePair) parse() bool {
+	in := &q.in
+	for q.health == working && !in.starved {
+		if !in.inFrame {
+			if in.buffered() < headerSize {
+				return true
+			}
+			q.parseHeader()
+			continue
+		}
+		n := min(in.left, in.buffered())
+		copy(in.place, in.staged[in.start:in.start+n])
+		in.start += n
+		in.advance(n)
+		if in.left > 0 {
+			return true
+		}
+		if !in.discard {
+			q.finishFrame()
+		}
+		in.inFrame, in.discard = false, false
+		in.frames++
+		in.offset += headerSize + uint64(in.header.length)
+	}
+	return false
+}
+
+// parseHeader leaves the header staged if the frame has to wait.
+func (q *queuePair) parseHeader() {
+	in := &q.in
+	err := in.header.decode(in.staged[in.start:in.end], in.frames)
+	if err == nil {
+		err = q.beginFrame()
+	}
+	if err != nil {
+		q.abandon(fmt.Errorf("%w: frame %d, at byte %d of queue pair %d's stream, %w",
+			verbs.Garbled, in.frames, in.offset, q.number, err), verbs.Garbled)
+		return
+	}
+	if in.starved {
+		return
+	}
+	in.start += headerSize
+	in.inFrame, in.left = true, int(in.header.length)
+	if in.header.kind != kindAck {
+		in.bulk = in.left >= bulkSize
+	}
+}

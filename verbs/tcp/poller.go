@@ -1,0 +1,139 @@
+package tcp
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	absent = -1
+	// hangUp has the same bits for poll and for epoll.
+	hangUp = unix.POLLRDHUP | unix.POLLHUP | unix.POLLERR
+)
+
+// A poller learns which of a completion queue's sockets can move data. A lone
+// socket is simply tried; several go into an edge-triggered epoll set.
+type poller struct {
+	qps    []*queuePair
+	epoll  int
+	events []unix.EpollEvent
+	// closing keeps a late Wake from writing to a reused descriptor.
+	closing sync.Mutex
+	waker   int
+}
+
+func newPoller() (*poller, error) {
+	waker, err := unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK)
+	if err != nil {
+		return nil, fmt.Errorf("make a completion queue: %w", err)
+	}
+	return &poller{epoll: absent, waker: waker}, nil
+}
+
+func (p *poller) watch(q *queuePair) error {
+	if len(p.qps) == 1 && p.epoll == absent {
+		epoll, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+		if err != nil {
+			return fmt.Errorf("watch the data connections: %w", err)
+		}
+		p.epoll, p.events = epoll, make([]unix.EpollEvent, 4*turnsPerPoll)
+		if err := p.register(p.qps[0], 0); err != nil {
+			return err
+		}
+	}
+	if p.epoll != absent {
+		if err := p.register(q, len(p.qps)); err != nil {
+			return err
+		}
+	}
+	p.qps = append(p.qps, q)
+	return nil
+}
+
+func (p *poller) register(q *queuePair, index int) error {
+	event := unix.EpollEvent{Events: unix.EPOLLIN | unix.EPOLLOUT | unix.EPOLLRDHUP | unix.EPOLLET, Fd: int32(index)}
+	if err := unix.EpollCtl(p.epoll, unix.EPOLL_CTL_ADD, int(q.socket), &event); err != nil {
+		return fmt.Errorf("watch a data connection: %w", err)
+	}
+	return nil
+}
+
+// gather schedules the queue pairs whose sockets are worth trying.
+func (p *poller) gather() error {
+	if p.epoll != absent {
+		n, err := unix.EpollWait(p.epoll, p.events, 0)
+		if err != nil && !errors.Is(err, unix.EINTR) {
+			return fmt.Errorf("poll the data connections: %w", err)
+		}
+		for _, event := range p.events[:max(n, 0)] {
+			p.qps[event.Fd].notice(event.Events)
+		}
+		return nil
+	}
+	for _, q := range p.qps {
+		events := uint32(unix.POLLIN | unix.POLLOUT)
+		if q.in.starved {
+			// It will not read, so it would miss the end of the stream.
+			fds := [...]unix.PollFd{{Fd: int32(q.socket), Events: unix.POLLRDHUP}}
+			if err := pollFor(fds[:], 0); err != nil {
+				return err
+			}
+			events |= uint32(fds[0].Revents)
+		}
+		q.notice(events)
+	}
+	return nil
+}
+
+// sleep uses ppoll even on the epoll set, whose own timeout is in milliseconds.
+func (p *poller) sleep(timeout time.Duration) error {
+	fds := [...]unix.PollFd{{Fd: int32(p.waker), Events: unix.POLLIN}, {Fd: int32(p.epoll), Events: unix.POLLIN}}
+	if p.epoll == absent && len(p.qps) == 1 {
+		if events := p.qps[0].awaited(); events != 0 {
+			fds[1] = unix.PollFd{Fd: int32(p.qps[0].socket), Events: events}
+		}
+	}
+	err := pollFor(fds[:], timeout)
+	if fds[0].Revents != 0 {
+		var count [8]byte
+		_, _ = unix.Read(p.waker, count[:]) // fails only if there is nothing to clear
+	}
+	return err
+}
+
+func pollFor(fds []unix.PollFd, timeout time.Duration) error {
+	left := unix.NsecToTimespec(max(timeout, 0).Nanoseconds()) // the kernel counts it down
+	for {
+		_, err := unix.Ppoll(fds, &left, nil)
+		if err == nil {
+			return nil
+		}
+		if !errors.Is(err, unix.EINTR) {
+			return fmt.Errorf("wait for the data connections: %w", err)
+		}
+	}
+}
+
+func (p *poller) Wake() {
+	p.closing.Lock()
+	defer p.closing.Unlock()
+	if p.waker != absent {
+		count := [8]byte{3: 1}               // small in either byte order
+		_, _ = unix.Write(p.waker, count[:]) // fails only if it is already set
+	}
+}
+
+func (p *poller) close() error {
+	p.closing.Lock()
+	defer p.closing.Unlock()
+	err := unix.Close(p.waker)
+	if p.epoll != absent {
+		err = errors.Join(err, unix.Close(p.epoll))
+	}
+	p.qps, p.epoll, p.waker = nil, absent, absent
+	return err
+}

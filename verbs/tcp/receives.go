@@ -1,0 +1,91 @@
+package tcp
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"fabscope/verbs"
+)
+
+// A receiveQueue belongs to one queue pair, or is shared by several.
+type receiveQueue struct {
+	ring[verbs.Receive]
+	// held counts the receives whose completions have not been polled.
+	depth, held int
+	cq          *completionQueue
+	users       int
+	// waiting holds the queue pairs that found it empty.
+	waiting []*queuePair
+}
+
+func newReceiveQueue(depth int) *receiveQueue {
+	r := &receiveQueue{depth: depth}
+	r.reserve(depth)
+	return r
+}
+
+func (r *receiveQueue) completeOn(cq *completionQueue) {
+	r.cq = cq
+	cq.makeRoom(r.depth)
+}
+
+func (r *receiveQueue) addUser() {
+	r.users++
+	r.waiting = slices.Grow(r.waiting, r.users-len(r.waiting))
+}
+
+func (r *receiveQueue) PostReceive(receives []verbs.Receive) error {
+	if r.held+len(receives) > r.depth {
+		return fmt.Errorf("the receive queue is full: %d of %d places are taken, and %d more were asked for", r.held, r.depth, len(receives))
+	}
+	r.held += len(receives)
+	for i := range receives {
+		*r.push() = receives[i]
+	}
+	for _, q := range r.waiting {
+		q.wantsReceive = false
+		q.resendOwed = q.in.skipping
+		q.in.starved = false
+		q.schedule()
+	}
+	r.waiting = r.waiting[:0]
+	return nil
+}
+
+func (q *queuePair) PostReceive(receives []verbs.Receive) error {
+	if q.sharesReceives {
+		return errors.New("this queue pair takes its receives from a shared queue")
+	}
+	err := q.receives.PostReceive(receives)
+	if q.health == flushing {
+		q.flush()
+	}
+	return err
+}
+
+// starve stops reading until a receive is posted.
+func (q *queuePair) starve() {
+	q.in.starved = true
+	if !q.wantsReceive {
+		q.wantsReceive = true
+		q.receives.waiting = append(q.receives.waiting, q)
+	}
+}
+
+// mustSkip reports whether a starved queue pair needs what lies behind the
+// waiting message: answers to its own requests, or the end of the stream. It
+// then skips the far end's requests, and has them sent again later.
+func (q *queuePair) mustSkip() bool { return q.sends.len() > 0 || q.in.hungUp }
+
+func (q *queuePair) takeReceive() verbs.Span {
+	receive := q.receives.pop()
+	q.in.receiveID, q.in.holdsReceive = receive.ID, true
+	return receive.Local
+}
+
+func (q *queuePair) completeReceive(c verbs.Completion) {
+	c.ID, c.QPN = q.in.receiveID, q.number
+	q.in.holdsReceive = false
+	*q.cq.done.push() = finished{c, &q.receives.held, 1}
+}
