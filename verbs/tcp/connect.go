@@ -34,7 +34,7 @@ func (d *device) NewQP(config verbs.QPConfig) (verbs.PreparedQP, error) {
 		checkRange("send queue depth", config.SendDepth, 0, maxDepth),
 		checkRange("receive queue depth", config.ReceiveDepth, 0, maxDepth),
 		checkRange("inline size", config.Inline, 0, maxInline),
-		checkRange("queue pair count", len(d.qps)+1, 1, maxQPs),
+		checkRange("queue pair count", len(d.qps)+1, 1, maxQueuePairs),
 	} {
 		if err != nil {
 			return nil, err

@@ -17,11 +17,11 @@ import (
 )
 
 const (
-	maxMessage = 1 << 30
-	maxDepth   = 32768
-	maxCQDepth = 1 << 22
-	maxQPs     = 16384
-	maxInline  = 256
+	maxMessage    = 1 << 30
+	maxDepth      = 32768
+	maxCQDepth    = 1 << 22
+	maxQueuePairs = 16384
+	maxInline     = 256
 	// maxFetches is how many reads and atomics may await their replies.
 	maxFetches = 128
 )
@@ -32,7 +32,7 @@ func Port() verbs.Port {
 		Device: verbs.TCPDevice, Number: 1, State: verbs.StateActive, LinkLayer: "TCP", NeedsPolling: true,
 		Limits: verbs.Limits{
 			MessageSize: maxMessage, QueueDepth: maxDepth, CQDepth: maxCQDepth, SRQDepth: maxDepth,
-			QPs: maxQPs, ReadsOut: maxFetches, ReadsIn: maxFetches, Atomics: true,
+			QPs: maxQueuePairs, ReadsOut: maxFetches, ReadsIn: maxFetches, Atomics: true,
 		},
 	}
 }

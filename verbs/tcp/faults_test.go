@@ -33,8 +33,8 @@ func TestAClosedStreamIsReportedAfterGoodCompletions(t *testing.T) {
 		for qps := 1; qps <= 2; qps++ {
 			t.Run(c.name, func(t *testing.T) {
 				a, b := newSides(t, &conformance.Loopback{}, 64, qps)
-				b.postReceive(0, make([]verbs.Receive, c.receives)...)
-				a.post(0, verbs.Request{Op: verbs.Send}, verbs.Request{Op: verbs.Send})
+				b.postReceive(make([]verbs.Receive, c.receives)...)
+				a.post(verbs.Request{Op: verbs.Send}, verbs.Request{Op: verbs.Send})
 				pollUntil(func() bool { return len(b.polled) > 0 }, b)
 				must(t, a.device.Close())
 				start := time.Now()
@@ -55,10 +55,10 @@ func TestAClosedStreamIsReportedAfterGoodCompletions(t *testing.T) {
 func TestAClosedStreamFailsTheOldestRequest(t *testing.T) {
 	a, b := newSides(t, &conformance.Loopback{}, 16<<20, 1)
 	write := verbs.Request{Op: verbs.Write, Local: a.region.Span(), Remote: b.at(0)}
-	a.post(0, write, write)
+	a.post(write, write)
 	must(t, b.device.Close())
 	pollUntil(func() bool { return len(a.polled) == 2 }, a)
-	a.post(0, write)
+	a.post(write)
 	a.poll()
 	if want := []verbs.Status{verbs.Disconnected, verbs.Flushed, verbs.Flushed}; !slices.Equal(statuses(a), want) {
 		t.Errorf("statuses %v, want %v", statuses(a), want)
@@ -104,9 +104,9 @@ func TestDamageToTheStreamIsGarbledAtBothEnds(t *testing.T) {
 	for name, damage := range damages {
 		t.Run(name, func(t *testing.T) {
 			a, b := newSides(t, tamper(t, frames*frame, damage), size, 1)
-			b.postReceive(0, make([]verbs.Receive, frames)...)
+			b.postReceive(make([]verbs.Receive, frames)...)
 			conformance.Fill(a.region.Bytes, 1)
-			a.post(0, slices.Repeat([]verbs.Request{{Op: verbs.WriteImm, Local: a.span(0, size), Remote: b.at(0)}}, frames)...)
+			a.post(slices.Repeat([]verbs.Request{{Op: verbs.WriteImm, Local: a.span(0, size), Remote: b.at(0)}}, frames)...)
 			pollUntil(func() bool { return a.fault != nil && b.fault != nil }, b, a)
 			if !errors.Is(a.fault, verbs.Garbled) || !errors.Is(b.fault, verbs.Garbled) || !strings.Contains(b.fault.Error(), "frame 1, at byte 132") {
 				t.Errorf("the sender says %q, and the receiver %q", a.fault, b.fault)

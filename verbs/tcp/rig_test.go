@@ -61,9 +61,9 @@ func (s *side) config() verbs.QPConfig {
 
 func (s *side) span(offset, length int) verbs.Span { return s.region.Span().Cut(offset, length) }
 func (s *side) at(offset int) verbs.Remote         { return s.region.Remote().At(offset) }
-func (s *side) post(qp int, r ...verbs.Request)    { must(s.t, s.qps[qp].Post(r)) }
-func (s *side) postReceive(qp int, r ...verbs.Receive) {
-	must(s.t, s.qps[qp].PostReceive(r))
+func (s *side) post(r ...verbs.Request)            { must(s.t, s.qps[0].Post(r)) }
+func (s *side) postReceive(r ...verbs.Receive) {
+	must(s.t, s.qps[0].PostReceive(r))
 }
 
 func (s *side) poll() {

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// turnBytes bounds what a queue pair reads, or writes, in one turn.
-	turnBytes = 1 << 20
+	// turnBytes bounds one system call, and ends a turn at reading or writing.
+	turnBytes = 2 << 20
 	maxPieces = 128
 )
 

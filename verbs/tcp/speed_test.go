@@ -61,7 +61,7 @@ func BenchmarkStream(b *testing.B) {
 				compare(b, messages, func() {
 					for posted, done := 0, 0; done < messages/list; done += near.await(near.batch[:]) {
 						for ; posted < min(messages/list, done+lists); posted++ {
-							near.post(0, requests...)
+							near.post(requests...)
 						}
 					}
 				}, func() {
@@ -85,7 +85,7 @@ func BenchmarkPingPong(b *testing.B) {
 			ping := []verbs.Request{{Op: verbs.Send, Signal: true, Inline: true, Local: near.region.Span()}}
 			nearReceive, farReceive := []verbs.Receive{{Local: near.region.Span()}}, []verbs.Receive{{Local: far.region.Span()}}
 			pong := []verbs.Request{{Op: verbs.Send, Signal: true, Inline: true, Local: far.region.Span()}}
-			far.postReceive(0, farReceive...)
+			far.postReceive(farReceive...)
 			defer far.serve(func(c verbs.Completion) error {
 				if c.Length == 0 {
 					return nil
@@ -98,8 +98,8 @@ func BenchmarkPingPong(b *testing.B) {
 			conn, buffer := plainPeer(b, size, 1, size), make([]byte, size)
 			compare(b, messages, func() {
 				for range messages {
-					near.postReceive(0, nearReceive...)
-					near.post(0, ping...)
+					near.postReceive(nearReceive...)
+					near.post(ping...)
 					for done := 0; done < 2; {
 						done += near.await(near.batch[:])
 					}

@@ -61,11 +61,11 @@ func newScript(random *rand.Rand, near, far *side) *script {
 // step posts a few requests, and offers the far end's script too few receives.
 func (s *script) step(random *rand.Rand, near *side, incoming *script) {
 	count := min(random.IntN(20), scriptLength-s.posted, depth-(s.posted-s.completed))
-	near.post(0, s.requests[s.posted:][:count]...)
+	near.post(s.requests[s.posted:][:count]...)
 	s.posted += count
 	if random.IntN(3) == 0 {
 		count = min(random.IntN(12), len(incoming.receives)-incoming.offered)
-		near.postReceive(0, incoming.receives[incoming.offered:][:count]...)
+		near.postReceive(incoming.receives[incoming.offered:][:count]...)
 		incoming.offered += count
 	}
 	for _, c := range near.polled {
@@ -134,7 +134,7 @@ func TestHugeMessagesCrossWhileBothEndsSleep(t *testing.T) {
 		finished := make(chan struct{}, 2)
 		var stops []func()
 		for near, far := range map[*side]*side{a: b, b: a} {
-			near.post(0,
+			near.post(
 				verbs.Request{Op: verbs.Write, Local: near.span(0, size), Remote: far.at(size)},
 				verbs.Request{Op: verbs.Read, Signal: true, Local: near.span(2*size, size), Remote: far.at(size)})
 			stops = append(stops, near.serve(func(verbs.Completion) error {
@@ -201,7 +201,7 @@ func TestAtomicsHoldAcrossThreads(t *testing.T) {
 		for _, a := range initiators {
 			for i := range depth {
 				fetched := a.span((round*depth+i)*verbs.AtomicSize, verbs.AtomicSize)
-				a.post(0, verbs.Request{Op: verbs.FetchAdd, Operand: 1, Signal: i == depth-1, Local: fetched, Remote: counter.at(0)})
+				a.post(verbs.Request{Op: verbs.FetchAdd, Operand: 1, Signal: i == depth-1, Local: fetched, Remote: counter.at(0)})
 			}
 		}
 		pollUntil(func() bool {
@@ -232,8 +232,8 @@ func TestTheHotPathAllocatesNothing(t *testing.T) {
 		receives := []verbs.Receive{{Local: b.span(0, 8)}}
 		allocations := testing.AllocsPerRun(50, func() {
 			a.polled, b.polled = a.polled[:0], b.polled[:0]
-			b.postReceive(0, receives...)
-			a.post(0, requests...)
+			b.postReceive(receives...)
+			a.post(requests...)
 			for len(a.polled) == 0 {
 				b.poll()
 				must(t, b.cq.Wait(time.Microsecond))
