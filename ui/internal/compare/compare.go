@@ -1,0 +1,234 @@
+// Package compare lines up two results of one benchmark and judges the change.
+package compare
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"fabscope/engine"
+	"fabscope/ui/internal/report"
+	"fabscope/ui/internal/saved"
+)
+
+// A Comparison is two results, point by point.
+type Comparison struct {
+	Benchmark        string       `json:"benchmark"`
+	TolerancePercent float64      `json:"tolerance_percent"`
+	Regression       bool         `json:"regression"`
+	Old              Side         `json:"old"`
+	New              Side         `json:"new"`
+	Differences      []Difference `json:"differences"`
+	Points           []Pair       `json:"points"`
+}
+
+// A Side describes one of the two runs.
+type Side struct {
+	Label    string           `json:"label"`
+	Command  string           `json:"command"`
+	Started  time.Time        `json:"started,omitzero"`
+	Complete bool             `json:"complete"`
+	Findings []engine.Finding `json:"findings"`
+}
+
+// A Difference is a setting or a fact of the nodes that changed between the runs.
+type Difference struct {
+	Name string `json:"name"`
+	Old  string `json:"old"`
+	New  string `json:"new"`
+}
+
+// A Pair is one point of both runs, or of only one.
+type Pair struct {
+	Place
+	Metric        Metric   `json:"metric"`
+	Old           *float64 `json:"old,omitempty"`
+	New           *float64 `json:"new,omitempty"`
+	ChangePercent *float64 `json:"change_percent,omitempty"`
+	Verdict       Verdict  `json:"verdict"`
+}
+
+// A Place is where a point lies in a sweep. Window or Threads is zero where
+// each run has one value of it, and the two differ.
+type Place struct {
+	Size    int `json:"size"`
+	Window  int `json:"window,omitempty"`
+	Threads int `json:"threads,omitempty"`
+}
+
+// Metric names the figure by which a pair is judged.
+type Metric string
+
+// The metrics. Messages without payload have no bandwidth, so their rate counts.
+const (
+	Bandwidth     Metric = "gbps"
+	MessageRate   Metric = "mops"
+	MedianLatency Metric = "latency_us_p50"
+)
+
+// Verdict is what became of a point.
+type Verdict string
+
+// The verdicts. Only the first three are judgements.
+const (
+	Same      Verdict = "same"
+	Better    Verdict = "better"
+	Regressed Verdict = "regression"
+	Partial   Verdict = "partial"
+	OnlyOld   Verdict = "only-old"
+	OnlyNew   Verdict = "only-new"
+)
+
+// Results compares two runs. It fails if not one point can be judged.
+func Results(before, after engine.Result, tolerancePercent float64) (Comparison, error) {
+	switch {
+	case len(before.Points) == 0:
+		return Comparison{}, errors.New("the old result has no points; `fabscope show` tells why")
+	case len(after.Points) == 0:
+		return Comparison{}, errors.New("the new result has no points; `fabscope show` tells why")
+	case before.Benchmark != after.Benchmark:
+		return Comparison{}, fmt.Errorf("the old result is of %s and the new one of %s; compare two runs of one benchmark", before.Benchmark, after.Benchmark)
+	}
+	c := Comparison{
+		Benchmark: before.Benchmark, TolerancePercent: tolerancePercent,
+		Old: side(before), New: side(after), Differences: differences(before, after),
+		Points: lineUp(before, after, tolerancePercent),
+	}
+	c.Regression = c.count(Regressed) > 0
+	switch {
+	case c.count(Same, Better, Regressed) > 0:
+		return c, nil
+	case c.count(Partial) > 0:
+		return Comparison{}, errors.New("every point in common was cut short in one of the runs; repeat that run to its end")
+	}
+	return Comparison{}, fmt.Errorf("the results have no size, window and thread count in common; repeat the old run with: %s", before.Command)
+}
+
+func (c Comparison) count(verdicts ...Verdict) int {
+	n := 0
+	for _, pair := range c.Points {
+		if slices.Contains(verdicts, pair.Verdict) {
+			n++
+		}
+	}
+	return n
+}
+
+func side(r engine.Result) Side {
+	return Side{Label: r.Label(), Command: r.Command, Started: r.Started, Complete: r.Complete, Findings: saved.List(r.Findings)}
+}
+
+func differences(before, after engine.Result) []Difference {
+	found := []Difference{}
+	now := saved.Facts(after)
+	for i, was := range saved.Facts(before) {
+		if !was.Incidental && was.Value != now[i].Value {
+			found = append(found, Difference{was.Name, was.Value, now[i].Value})
+		}
+	}
+	return found
+}
+
+// lineUp lists the old run's points in order, then those that only the new run has.
+func lineUp(before, after engine.Result, tolerancePercent float64) []Pair {
+	placeOf := placer(before, after)
+	latency := report.TimesMessages(before)
+	unpaired := map[Place]engine.Point{}
+	for _, point := range after.Points {
+		unpaired[placeOf(point)] = point
+	}
+
+	var pairs []Pair
+	for _, was := range before.Points {
+		pair := Pair{Place: placeOf(was), Metric: metricAt(was, latency), Verdict: OnlyOld}
+		pair.Old = pair.Metric.of(was)
+		if now, found := unpaired[pair.Place]; found {
+			delete(unpaired, pair.Place)
+			pair.New = pair.Metric.of(now)
+			pair.judge(was.Partial || now.Partial, tolerancePercent)
+		}
+		pairs = append(pairs, pair)
+	}
+	for _, now := range after.Points {
+		if _, found := unpaired[placeOf(now)]; found {
+			metric := metricAt(now, latency)
+			pairs = append(pairs, Pair{Place: placeOf(now), Metric: metric, New: metric.of(now), Verdict: OnlyNew})
+		}
+	}
+	return pairs
+}
+
+// placer ignores a window or thread count that is all that changed between
+// the runs, since its effect is then what the comparison is for.
+func placer(before, after engine.Result) func(engine.Point) Place {
+	changed := func(of func(engine.Point) int, planned func(engine.Plan) []int) bool {
+		for _, r := range []engine.Result{before, after} {
+			varies := func(p engine.Point) bool { return of(p) != of(r.Points[0]) }
+			if len(planned(r.Settings)) > 1 || slices.ContainsFunc(r.Points, varies) {
+				return false
+			}
+		}
+		return of(before.Points[0]) != of(after.Points[0])
+	}
+	otherWindow := changed(func(p engine.Point) int { return p.Window }, func(p engine.Plan) []int { return p.Windows })
+	otherThreads := changed(func(p engine.Point) int { return p.Threads }, func(p engine.Plan) []int { return p.Threads })
+	return func(p engine.Point) Place {
+		place := Place{p.Size, p.Window, p.Threads}
+		if otherWindow {
+			place.Window = 0
+		}
+		if otherThreads {
+			place.Threads = 0
+		}
+		return place
+	}
+}
+
+func metricAt(p engine.Point, latency bool) Metric {
+	switch {
+	case latency:
+		return MedianLatency
+	case p.Size == 0:
+		return MessageRate
+	}
+	return Bandwidth
+}
+
+func (m Metric) of(p engine.Point) *float64 {
+	switch {
+	case m == Bandwidth:
+		return &p.Gbps
+	case m == MessageRate:
+		return &p.Mops
+	case p.Latency == nil:
+		return nil
+	}
+	return &p.Latency.P50
+}
+
+func (p *Pair) judge(partial bool, tolerancePercent float64) {
+	if p.Verdict = Partial; p.Old == nil || p.New == nil {
+		return
+	}
+	// From an old figure of zero the change is infinite, or NaN if the new one is zero too.
+	change := 100 * (*p.New - *p.Old) / math.Abs(*p.Old)
+	if !math.IsNaN(change) && !math.IsInf(change, 0) {
+		p.ChangePercent = &change
+	}
+	gain := change
+	if p.Metric == MedianLatency {
+		gain = -change
+	}
+	// A change of exactly the tolerance passes, however the division rounds.
+	switch limit := tolerancePercent + 1e-9; {
+	case partial:
+	case gain < -limit:
+		p.Verdict = Regressed
+	case gain > limit:
+		p.Verdict = Better
+	default:
+		p.Verdict = Same
+	}
+}

@@ -1,0 +1,100 @@
+package compare
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"fabscope/engine"
+	"fabscope/peers"
+	"fabscope/ui/internal/report"
+)
+
+var remarks = map[Verdict]string{
+	Better:    "better",
+	Regressed: "REGRESSION",
+	Partial:   "partial, not judged",
+	OnlyOld:   "only in old",
+	OnlyNew:   "only in new",
+}
+
+// Text writes the comparison for people.
+func (c Comparison) Text(w io.Writer, unit report.Unit) error {
+	var text strings.Builder
+	fmt.Fprintln(&text, peers.Printable(c.Benchmark))
+	c.Old.describe(&text, "old")
+	c.New.describe(&text, "new")
+
+	if len(c.Differences) == 0 {
+		fmt.Fprintln(&text, "\nThe settings and the nodes are the same.")
+	} else {
+		fmt.Fprintln(&text, "\nWhat differs:")
+	}
+	for _, d := range c.Differences {
+		fmt.Fprintf(&text, "  %s: %s -> %s\n", d.Name, cmp.Or(d.Old, "(none)"), cmp.Or(d.New, "(none)"))
+	}
+
+	fmt.Fprintln(&text)
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', tabwriter.AlignRight)
+	fmt.Fprintln(table, "size\twindow\tthreads\told\tnew\tunit\tchange\t")
+	for _, pair := range c.Points {
+		fmt.Fprintln(table, pair.row(unit))
+	}
+	_ = table.Flush() // a strings.Builder takes everything
+
+	judged := c.count(Same, Better, Regressed)
+	fmt.Fprintf(&text, "\nWorse by more than the tolerance of %v%%: %d of %d compared", c.TolerancePercent, c.count(Regressed), judged)
+	if rest := len(c.Points) - judged; rest > 0 {
+		fmt.Fprintf(&text, " (%d more not judged)", rest)
+	}
+	_, err := io.WriteString(w, text.String()+".\n")
+	return err
+}
+
+func (s Side) describe(w io.Writer, name string) {
+	line := name + ":"
+	if s.Label != "" {
+		line += " [" + s.Label + "]"
+	}
+	if !s.Started.IsZero() {
+		line += " " + s.Started.Format(time.DateTime+" -0700")
+	}
+	if !s.Complete {
+		line += " (incomplete)"
+	}
+	fmt.Fprintf(w, "%s\n     %s\n", peers.Printable(line), peers.Printable(s.Command))
+	for _, finding := range s.Findings {
+		if finding.Severity == engine.Fail {
+			fmt.Fprintln(w, "    ", report.Finding(finding))
+		}
+	}
+}
+
+func (p Pair) row(unit report.Unit) string {
+	count := func(n int) string {
+		if n == 0 {
+			return "-"
+		}
+		return strconv.Itoa(n)
+	}
+	figure := func(value *float64) string {
+		switch {
+		case value == nil:
+			return "-"
+		case p.Metric == Bandwidth:
+			return report.Number(unit.Of(*value))
+		}
+		return report.Number(*value)
+	}
+	change := "-"
+	if p.ChangePercent != nil {
+		change = fmt.Sprintf("%+.1f%%", *p.ChangePercent)
+	}
+	unitName := map[Metric]string{Bandwidth: unit.String(), MessageRate: "Mops", MedianLatency: "us (p50)"}[p.Metric]
+	cells := []string{engine.FormatSize(p.Size), count(p.Window), count(p.Threads), figure(p.Old), figure(p.New), unitName, change}
+	return strings.TrimRight(strings.Join(cells, "\t")+"\t  "+remarks[p.Verdict], " ")
+}

@@ -1,0 +1,139 @@
+package saved
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"syscall"
+	"time"
+
+	"github.com/google/renameio/v2"
+	"golang.org/x/sys/unix"
+)
+
+// pipePatience is how long a named pipe may go without a reader.
+const pipePatience = 10 * time.Second
+
+// A Destination is a path that was found writable before the run began.
+type Destination struct {
+	name string
+	// file is the regular file to replace, behind any links. It is empty for a
+	// pipe, a device or an open descriptor, which are written in place.
+	file string
+}
+
+var descriptorPath = regexp.MustCompile(`^/dev/(stdout|stderr|fd/\d+)$|^/proc/[^/]+/fd/\d+$`)
+
+// NewDestination checks that the path can be written, and leaves it untouched.
+func NewDestination(path string) (*Destination, error) {
+	d := &Destination{name: path}
+	if err := d.check(); err != nil {
+		return nil, fmt.Errorf("cannot write %s: %w; give --output a file in a folder that you can write", path, err)
+	}
+	return d, nil
+}
+
+func (d *Destination) check() error {
+	info, err := os.Stat(d.name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return cause(err)
+	case info.IsDir():
+		return syscall.EISDIR
+	default:
+		if err := unix.Access(d.name, unix.W_OK); err != nil {
+			return err
+		}
+		if !info.Mode().IsRegular() || descriptorPath.MatchString(d.name) {
+			return nil
+		}
+	}
+	if d.file, err = followLinks(d.name); err != nil {
+		return cause(err)
+	}
+	draft, err := d.draft()
+	if err != nil {
+		return cause(err)
+	}
+	return draft.Cleanup()
+}
+
+// followLinks is filepath.EvalSymlinks for a file that need not exist yet.
+// The path must hold no loop of links, which os.Stat has ruled out.
+func followLinks(path string) (string, error) {
+	folder, name := filepath.Split(path)
+	folder, err := filepath.EvalSymlinks(folder + ".")
+	if err != nil {
+		return "", err
+	}
+	path = filepath.Join(folder, name)
+	target, err := os.Readlink(path)
+	switch {
+	case err != nil:
+		return path, nil
+	case filepath.IsAbs(target):
+		return followLinks(target)
+	}
+	return followLinks(folder + "/" + target)
+}
+
+func (d *Destination) draft() (*renameio.PendingFile, error) {
+	return renameio.NewPendingFile(d.file, renameio.WithTempDir(filepath.Dir(d.file)),
+		renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+}
+
+// Occupied reports whether writing would replace something.
+func (d *Destination) Occupied() bool {
+	info, err := os.Stat(d.file)
+	return err == nil && info.Size() > 0
+}
+
+// Write stores the data. A regular file is replaced whole, or not at all.
+func (d *Destination) Write(data []byte) error {
+	write := d.replace
+	if d.file == "" {
+		write = d.stream
+	}
+	if err := write(data); err != nil {
+		return fmt.Errorf("cannot write %s: %w", d.name, cause(err))
+	}
+	return nil
+}
+
+func (d *Destination) replace(data []byte) error {
+	draft, err := d.draft()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = draft.Cleanup() }()
+	if _, err := draft.Write(data); err != nil {
+		return err
+	}
+	return draft.CloseAtomicallyReplace()
+}
+
+func (d *Destination) stream(data []byte) error {
+	// Without O_NONBLOCK, opening a pipe that nobody reads would wait for ever.
+	const flags = os.O_WRONLY | os.O_APPEND | syscall.O_NONBLOCK | syscall.O_NOCTTY
+	deadline := time.Now().Add(pipePatience)
+	file, err := os.OpenFile(d.name, flags, 0)
+	for errors.Is(err, syscall.ENXIO) {
+		if time.Now().After(deadline) {
+			return fmt.Errorf("nothing opened it for reading within %v", pipePatience)
+		}
+		time.Sleep(50 * time.Millisecond)
+		file, err = os.OpenFile(d.name, flags, 0)
+	}
+	if err != nil {
+		return err
+	}
+	if _, err := file.Write(data); err != nil {
+		_ = file.Close()
+		return err
+	}
+	return file.Close()
+}
