@@ -1,0 +1,93 @@
+package ui
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"fabscope/engine"
+	"fabscope/peers"
+)
+
+// exactly accepts as many arguments as the command's usage line names.
+func exactly(count int) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		switch {
+		case len(args) > count:
+			return fmt.Errorf("%q is one argument too many; write fabscope %s", args[count], command.Use)
+		case len(args) < count:
+			return fmt.Errorf("%s is missing; write fabscope %s", strings.Fields(command.Use)[1+len(args)], command.Use)
+		}
+		return nil
+	}
+}
+
+func explainFlagError(command *cobra.Command, err error) error {
+	if mistake := mistakenForPeer(command, command.Flags().Args()); mistake != nil {
+		return mistake
+	}
+	return fmt.Errorf("%w; `%s --help` lists the options", err, command.CommandPath())
+}
+
+var onlyLetters = regexp.MustCompile(`^[A-Za-z]{2,}$`)
+
+// mistakenForPeer catches a command or a benchmark where the explorer expects
+// a host. A host of such a name is still reached as host:port.
+func mistakenForPeer(command *cobra.Command, args []string) error {
+	if command.HasParent() || len(args) == 0 {
+		return nil
+	}
+	for i, arg := range args {
+		if benchmark, err := engine.Lookup(arg); err == nil && !onlyLetters.MatchString(args[0]) {
+			words := append([]string{benchmark.Name}, slices.Delete(slices.Clone(args), i, i+1)...)
+			return fmt.Errorf("%s is a benchmark, not a peer; use `%s`, or --benchmark %s for the explorer",
+				arg, typedCommand(append([]string{"run"}, words...)), benchmark.Name)
+		}
+	}
+	meant := commandsLike(command, args)
+	if len(meant) == 0 {
+		return nil
+	}
+	return fmt.Errorf("there is no command %q; did you mean `fabscope %s`? For a host of that name, write %s:%d",
+		args[0], strings.Join(meant, "` or `fabscope "), args[0], peers.DefaultPort)
+}
+
+func commandsLike(root *cobra.Command, args []string) []string {
+	word := args[0]
+	switch {
+	case !onlyLetters.MatchString(word):
+		return nil
+	case strings.EqualFold(word, "version"):
+		return []string{"--version"}
+	case slices.ContainsFunc(args, isBenchmark):
+		return []string{"run"}
+	}
+	// Two edits turn too many short host names into commands.
+	root.SuggestionsMinimumDistance = 1
+	if len(word) > 4 {
+		root.SuggestionsMinimumDistance = 2
+	}
+	return root.SuggestionsFor(word)
+}
+
+func isBenchmark(name string) bool {
+	_, err := engine.Lookup(name)
+	return err == nil
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+:,./=-]+$`)
+
+// typedCommand writes arguments as a shell would have to be given them.
+func typedCommand(args []string) string {
+	words := []string{"fabscope"}
+	for _, arg := range args {
+		if !plainWord.MatchString(arg) {
+			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		}
+		words = append(words, arg)
+	}
+	return strings.Join(words, " ")
+}

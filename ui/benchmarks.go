@@ -1,0 +1,24 @@
+package ui
+
+import (
+	"fmt"
+	"os"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"fabscope/engine"
+)
+
+func benchmarksCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "benchmarks", Short: "List the benchmarks", Args: exactly(0),
+		RunE: func(*cobra.Command, []string) error {
+			table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+			for _, benchmark := range engine.Catalogue() {
+				fmt.Fprintf(table, "%s\t%s\n", benchmark.Name, benchmark.Summary)
+			}
+			return afterPrinting(exitDone, table.Flush())
+		},
+	}
+}

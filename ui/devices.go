@@ -1,0 +1,118 @@
+package ui
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"fabscope/engine"
+	"fabscope/peers"
+	"fabscope/ui/internal/report"
+	"fabscope/ui/internal/saved"
+	"fabscope/verbs"
+)
+
+type devicesDocument struct {
+	envelope
+	Ports []verbs.Port `json:"ports"`
+}
+
+func devicesCommand() *cobra.Command {
+	command := &cobra.Command{Use: "devices", Short: "List this node's RDMA ports", Args: exactly(0)}
+	outputs := addJSONFlag(command)
+	command.RunE = func(*cobra.Command, []string) error {
+		interrupt := catchSignals()
+		ports, findings := engine.LocalPorts()
+		code := exitDone
+		if slices.ContainsFunc(findings, func(f engine.Finding) bool { return f.Severity == engine.Fail }) {
+			code = exitFailed
+		}
+		if outputs.json {
+			return interrupt.or(afterPrinting(code, printJSON(devicesDocument{newEnvelope(findings...), listed(ports)})))
+		}
+		_, err := os.Stdout.WriteString(describeDevices(ports, findings))
+		return interrupt.or(afterPrinting(code, err))
+	}
+	return command
+}
+
+// listed readies ports for JSON, where no list is null.
+func listed(ports []verbs.Port) []verbs.Port {
+	for i := range ports {
+		ports[i].GIDs = saved.List(ports[i].GIDs)
+	}
+	return saved.List(ports)
+}
+
+func describeDevices(ports []verbs.Port, findings []engine.Finding) string {
+	var text strings.Builder
+	for _, port := range ports {
+		fmt.Fprintln(&text, portSummary(port))
+		for _, line := range portDetails(port) {
+			fmt.Fprintln(&text, "   ", peers.Printable(line))
+		}
+	}
+	for _, finding := range findings {
+		fmt.Fprintln(&text, report.Finding(finding))
+	}
+	if len(ports) == 0 {
+		fmt.Fprintln(&text, "Every benchmark still runs with --device tcp, which measures TCP and not RDMA.")
+	}
+	return text.String()
+}
+
+// portSummary gives a port in one line: "mlx5_0: active, InfiniBand, 400 Gb/s (4X NDR), MTU 4096".
+func portSummary(port verbs.Port) string {
+	state := port.State
+	if !port.Active() && port.PhysicalState != "" {
+		state += " (" + port.PhysicalState + ")"
+	}
+	fabric := port.LinkLayer
+	switch {
+	case port.IWARP:
+		fabric = "iWARP"
+	case port.LinkLayer == verbs.Ethernet:
+		fabric = "RoCE"
+	}
+	rate := fmt.Sprintf("%v Gb/s", port.RateGbps)
+	switch {
+	case port.Emulation == verbs.Software: // whose stated rate means nothing
+		rate = "emulated in software"
+	case port.Emulation != "":
+		rate += ", emulated (" + port.Emulation + " device)"
+	case port.Speed != "":
+		rate += " (" + port.Speed + ")"
+	}
+	return peers.Printable(fmt.Sprintf("%s: %s, %s, %s, MTU %d", port.Name(), state, fabric, rate, port.MTU))
+}
+
+func portDetails(port verbs.Port) []string {
+	var lines []string
+	addLine := func(namesAndValues ...string) {
+		var known []string
+		for pair := range slices.Chunk(namesAndValues, 2) {
+			if pair[1] != "" {
+				known = append(known, pair[0]+" "+pair[1])
+			}
+		}
+		if known != nil {
+			lines = append(lines, strings.Join(known, ", "))
+		}
+	}
+	addLine("driver", port.Driver, "firmware", port.Firmware, "board", port.BoardID)
+	addLine("GUID", port.GUID, "PCI", port.PCI, "near CPUs", port.LocalCPUs)
+	if port.LID != 0 {
+		lines = append(lines, fmt.Sprint("LID ", port.LID))
+	}
+	for _, gid := range port.GIDs {
+		line := fmt.Sprintf("GID %d: %s, %s", gid.Index, gid.Address, gid.Type)
+		if gid.Interface != "" {
+			line += ", on " + gid.Interface
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}

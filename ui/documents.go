@@ -1,0 +1,60 @@
+package ui
+
+import (
+	"os"
+
+	"fabscope/engine"
+	"fabscope/ui/internal/saved"
+	"fabscope/verbs"
+)
+
+// An envelope holds what every JSON document has.
+type envelope struct {
+	Format   int              `json:"format"`
+	Version  string           `json:"version"`
+	Findings []engine.Finding `json:"findings"`
+}
+
+func newEnvelope(findings ...engine.Finding) envelope {
+	return envelope{Format: engine.Format, Version: productVersion(), Findings: saved.List(findings)}
+}
+
+func printJSON[Document any](document Document) error {
+	return printEncoded(saved.JSON(document))
+}
+
+func printEncoded(data []byte, err error) error {
+	if err == nil {
+		_, err = os.Stdout.Write(data)
+	}
+	return err
+}
+
+// printRefusal prints the document of a command that could not start. The
+// finding is on stderr already, so a failure to print loses nothing.
+func printRefusal(command string, finding engine.Finding) {
+	switch command {
+	case "run":
+		_ = printEncoded(saved.ResultJSON(refusedResult(finding)))
+	case "peers":
+		_ = printJSON(peersDocument{newEnvelope(finding), []peerEntry{}})
+	case "devices":
+		_ = printJSON(devicesDocument{newEnvelope(finding), []verbs.Port{}})
+	case "show", "compare":
+		_ = printJSON(newEnvelope(finding))
+	}
+}
+
+func refusedResult(finding engine.Finding) engine.Result {
+	result := engine.Result{
+		Format: engine.Format, Version: productVersion(), Command: typedCommand(os.Args[1:]),
+		Outcome: engine.Refused, Findings: []engine.Finding{finding},
+	}
+	for _, arg := range os.Args[1:] {
+		if benchmark, err := engine.Lookup(arg); err == nil {
+			result.Benchmark = benchmark.Name
+			break
+		}
+	}
+	return result
+}

@@ -1,0 +1,133 @@
+package ui
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"fabscope/engine"
+	"fabscope/peers"
+	"fabscope/ui/internal/explorer"
+	"fabscope/ui/internal/report"
+)
+
+const firstBenchmark = "write-bw"
+
+func exploreCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "fabscope [PEER...]",
+		Long: "Explore RDMA links (InfiniBand, RoCE) from the terminal.\n\n" +
+			"Start `fabscope serve` on one node, and `fabscope THAT-NODE` on another.\n" +
+			"PEER is a host, host:port, an IP address, or a list such as gpu[01-16,20].\n" +
+			"The explorer takes the options of `fabscope run` as its first settings.",
+		Args: mistakenForPeer,
+	}
+	planned := addPlanFlags(command)
+	command.Flags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
+	benchmark := firstBenchmark
+	group(command, "Explorer").text(&benchmark, "benchmark", "", "NAME", "the benchmark to begin with")
+	outputs, looks, agent := addOutputFlags(command), addLookFlags(command), addAgentFlags(command, standingAddress)
+
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		config, err := firstSettings(planned, benchmark, args)
+		if err != nil {
+			return err
+		}
+		config.Plan.Access = agent.access()
+		look, err := looks.look()
+		if err != nil {
+			return err
+		}
+		if err := needTerminal(); err != nil {
+			return err
+		}
+		out, err := outputs.output()
+		if err != nil {
+			return err
+		}
+		interrupt := catchSignals()
+		if config.Node, config.Notice, err = startConsoleNode(agent); err != nil {
+			return err
+		}
+		defer closeNode(config.Node)
+		return explore(interrupt, config, look, out)
+	}
+	return command
+}
+
+func firstSettings(planned *planFlags, benchmark string, args []string) (config explorer.Config, err error) {
+	if config.Plan, err = planned.plan(benchmark); err != nil {
+		return config, err
+	}
+	if config.Peers, err = peers.Expand(args); err != nil {
+		return config, err
+	}
+	trial := config.Plan
+	if len(config.Peers) > 0 {
+		trial.Peer = config.Peers[0]
+	}
+	return config, trial.Check()
+}
+
+func needTerminal() error {
+	if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
+		return errors.New("the explorer needs a terminal (over ssh, use ssh -t); from a script, use `fabscope run " + firstBenchmark + " [PEER]`")
+	}
+	return nil
+}
+
+// startConsoleNode answers on the usual port, or on a free one if that is taken.
+func startConsoleNode(agent *agentFlags) (node *engine.Node, notice string, err error) {
+	config, err := agent.standing()
+	if err != nil {
+		return nil, "", err
+	}
+	if node, err = engine.StartNode(config); config.Listen != "" || !errors.Is(err, syscall.EADDRINUSE) {
+		return node, "", err
+	}
+	config.Listen = ":0"
+	if node, err = engine.StartNode(config); err != nil {
+		return nil, "", err
+	}
+	return node, fmt.Sprintf("port %d is taken (by fabscope serve?), so this console answers on %s", peers.DefaultPort, node.Agent().Listening()), nil
+}
+
+// explore runs the explorer, and leaves its last result in the scrollback.
+func explore(interrupt *interruption, config explorer.Config, look look, out output) exitCode {
+	config.Unit, config.Style = look.unit, look.style
+	interrupt.holdsScreen.Store(true)
+	last, err := explorer.Run(interrupt.ctx, config)
+	interrupt.holdsScreen.Store(false)
+
+	code := exitDone
+	if err != nil && interrupt.ctx.Err() == nil {
+		complain(err)
+		code = exitFailed
+	}
+	if last == nil {
+		if out.file != nil {
+			note("nothing was measured, so nothing is saved in " + out.path)
+		}
+		return interrupt.or(code)
+	}
+	if config.Demo {
+		last.Command = withoutPeers(last.Command)
+	}
+	saveErr := out.save(*last)
+	if !out.toStdout {
+		code = afterPrinting(code, cmp.Or(report.Text(os.Stdout, *last, look.unit, widthOf(os.Stdout)), printRepeat(*last)))
+	}
+	return interrupt.or(out.finish(*last, saveErr, code))
+}
+
+func printRepeat(result engine.Result) (err error) {
+	if result.Command != "" {
+		_, err = fmt.Printf("\nTo repeat it:\n  %s\n", peers.Printable(result.Command))
+	}
+	return err
+}

@@ -1,0 +1,46 @@
+// Package ui is the command line: the explorer, and the commands beside it.
+package ui
+
+import (
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+)
+
+// version is set by release builds: -ldflags "-X fabscope/ui.version=1.2.3".
+var version string
+
+// Main runs the command that args name, and returns the exit code.
+func Main(args []string) int {
+	root := rootCommand()
+	root.SetArgs(args)
+	command, err := root.ExecuteC()
+	return conclude(command, args, err)
+}
+
+func rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := exploreCommand()
+	root.Version = productVersion()
+	root.SetVersionTemplate("fabscope {{.Version}}\n")
+	root.Flags().Bool("version", false, "print the version")
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.CompletionOptions.DisableDefaultCmd = true
+	root.SetHelpFunc(printHelp)
+	root.SetFlagErrorFunc(explainFlagError)
+	root.AddCommand(
+		demoCommand(), serveCommand(), runCommand(), peersCommand(), devicesCommand(),
+		benchmarksCommand(), showCommand(), compareCommand(), keyCommand(),
+	)
+	return root
+}
+
+func productVersion() string {
+	if version != "" {
+		return version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "devel"
+}

@@ -1,0 +1,82 @@
+package ui
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"fabscope/engine"
+)
+
+const allSizes = "1:8M"
+
+// planFlags are the benchmark options: the engine's, and two other spellings.
+type planFlags struct {
+	flags *pflag.FlagSet
+	all   bool
+	dscp  string
+}
+
+func addPlanFlags(command *cobra.Command) *planFlags {
+	f := &planFlags{flags: command.Flags()}
+	for _, option := range engine.Options() {
+		g := group(command, option.Group)
+		if option.IsSwitch() {
+			g.toggle(new(bool), option.Name, option.Short, option.Help)
+		} else {
+			g.text(new(string), option.Name, option.Short, option.Value, option.Help)
+		}
+		switch option.Name {
+		case "size":
+			g.toggle(&f.all, "all", "a", "the same as --size "+allSizes)
+		case "tclass":
+			g.text(&f.dscp, "dscp", "", "N", "the same as --tclass 4N, for N from 0 to 63")
+		}
+	}
+	return f
+}
+
+// plan returns the benchmark with the options that were given.
+func (f *planFlags) plan(benchmarkName string) (engine.Plan, error) {
+	benchmark, err := engine.Lookup(benchmarkName)
+	if err != nil {
+		return engine.Plan{}, err
+	}
+	if err := f.resolveAliases(); err != nil {
+		return engine.Plan{}, err
+	}
+	plan := engine.Plan{Benchmark: benchmark.Name}
+	for _, option := range engine.Options() {
+		if flag := f.flags.Lookup(option.Name); flag.Changed {
+			if err := option.Set(&plan, flag.Value.String()); err != nil {
+				return engine.Plan{}, err
+			}
+		}
+	}
+	return plan, nil
+}
+
+func (f *planFlags) resolveAliases() error {
+	if f.all {
+		if f.flags.Changed("size") {
+			return errors.New("--all means --size " + allSizes + "; give only one of the two")
+		}
+		if err := f.flags.Set("size", allSizes); err != nil {
+			return err
+		}
+	}
+	if f.dscp == "" {
+		return nil
+	}
+	if f.flags.Changed("tclass") {
+		return errors.New("--dscp N means --tclass 4N; give only one of the two")
+	}
+	dscp, err := strconv.Atoi(f.dscp)
+	if err != nil || dscp < 0 || dscp > 63 {
+		return fmt.Errorf("--dscp: %q is not a whole number from 0 to 63", f.dscp)
+	}
+	return f.flags.Set("tclass", strconv.Itoa(4*dscp))
+}

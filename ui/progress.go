@@ -1,0 +1,64 @@
+package ui
+
+import (
+	"fmt"
+	"os"
+	"time"
+
+	"fabscope/engine"
+	"fabscope/peers"
+	"fabscope/ui/internal/report"
+)
+
+// logInterval spaces the lines of progress where they cannot be redrawn.
+const logInterval = 10 * time.Second
+
+// progress tells stderr how far a run has come.
+type progress struct {
+	unit    report.Unit
+	redraws bool
+	drawn   bool
+	logged  time.Time
+}
+
+func newProgress(unit report.Unit) *progress {
+	return &progress{unit: unit, redraws: takesEscapes(os.Stderr)}
+}
+
+func (p *progress) show(s *engine.Snapshot) {
+	switch {
+	case s.Phase == engine.Finished:
+	case p.redraws:
+		// A line that wrapped could not be cleared.
+		fmt.Fprintf(os.Stderr, "%.*s", widthOf(os.Stderr)-1, p.describe(s))
+		p.drawn = true
+	case s.Phase == engine.Measuring && time.Since(p.logged) >= logInterval:
+		fmt.Fprintln(os.Stderr, p.describe(s))
+		p.logged = time.Now()
+	}
+}
+
+func (p *progress) clear() {
+	if p.drawn {
+		fmt.Fprint(os.Stderr, "\r\x1b[K")
+		p.drawn = false
+	}
+}
+
+func (p *progress) describe(s *engine.Snapshot) string {
+	if s.Phase == engine.Connecting {
+		return string(s.Phase)
+	}
+	text := fmt.Sprintf("[%3.0f%%] %s point %d of %d", 100*s.Progress, s.Phase, min(len(s.Result.Points)+1, s.Planned), s.Planned)
+	switch live := s.Live; {
+	case live == nil || live.Operations == 0:
+		return text
+	case live.Latency != nil:
+		text += fmt.Sprintf(": median %s us", report.Number(live.Latency.P50))
+	case live.Size == 0:
+		text += fmt.Sprintf(": %s Mops", report.Number(live.Mops))
+	default:
+		text += fmt.Sprintf(": %s %s", report.Number(p.unit.Of(live.Gbps)), p.unit)
+	}
+	return text + " [" + peers.Printable(s.Result.Label()) + "]"
+}

@@ -1,0 +1,58 @@
+package ui
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"fabscope/engine"
+	"fabscope/ui/internal/plot"
+	"fabscope/ui/internal/report"
+	"fabscope/ui/internal/saved"
+)
+
+const plotWidth, plotHeight = 80, 14
+
+func showCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "show FILE",
+		Short: "Print a saved result, with its plot",
+		Long:  "Print a result that was saved as JSON, with its plot. FILE may be - for stdin.",
+		Args:  exactly(1),
+	}
+	outputs, looks := addFormatFlags(command), addLookFlags(command)
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		look, err := looks.look()
+		if err != nil {
+			return err
+		}
+		out, err := outputs.output()
+		if err != nil {
+			return err
+		}
+		result, err := saved.ReadFile(args[0])
+		if err != nil {
+			return err
+		}
+		if out.toStdout {
+			return out.finish(result, nil, exitDone)
+		}
+		return afterPrinting(exitDone, cmp.Or(show(os.Stdout, result, look, widthOf(os.Stdout)), printRepeat(result)))
+	}
+	return command
+}
+
+func show(w io.Writer, result engine.Result, look look, width int) error {
+	err := report.Text(w, result, look.unit, width)
+	if chart := plot.Sweep(result, look.unit, min(width, plotWidth), plotHeight, look.style); err == nil && chart != "" {
+		_, err = fmt.Fprintf(w, "\n%s\n", strings.TrimRight(chart, "\n"))
+	}
+	if err == nil && !result.Complete {
+		_, err = fmt.Fprintln(w, "\nThis run did not reach its end.")
+	}
+	return err
+}
