@@ -1,0 +1,216 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"net/netip"
+	"slices"
+	"time"
+
+	"fabscope/verbs"
+)
+
+var bothRanks = []int{0, 1}
+
+func (d *director) survey(ctx context.Context) error {
+	p := d.asked
+	for rank, m := range d.members {
+		d.result.Nodes = append(slices.Clip(d.result.Nodes), NodeReport{Name: m.name, Address: m.line.Peer().Address})
+		d.tell(rank, order{Survey: &survey{Ports: p.Device != verbs.TCPDevice && p.PeerDevice != verbs.TCPDevice}})
+	}
+	return d.await(ctx, answerLimit, bothRanks, func(rank int, r reply) bool {
+		f := r.Facts
+		if f == nil {
+			return false
+		}
+		makePrintable(&f.Kernel)
+		printablePorts(f.Ports)
+		for i := range f.Broken {
+			b := &f.Broken[i]
+			makePrintable(&b.ID, &b.Device, &b.Message, &b.Remedy)
+			b.Severity = Fail
+		}
+		d.ends[rank].facts = f
+		return true
+	})
+}
+
+// negotiate makes every choice that the plan left open, from what both ends have.
+func (d *director) negotiate(context.Context) error {
+	var sides [2]side
+	for rank, e := range d.ends {
+		sides[rank] = side{d.members[rank].name, e.facts.Ports, e.facts.Broken}
+	}
+	route, warnings, err := chooseRoute(d.asked, sides)
+	if err != nil {
+		return err
+	}
+	d.route, d.result.Findings = route, append(slices.Clip(d.result.Findings), warnings...)
+	p, err := route.settle(d.result.Settings)
+	if err != nil {
+		return err
+	}
+	// The route may rule out more: TCP has no UD, and iWARP no partitions.
+	if err := p.Check(); err != nil {
+		return err
+	}
+	d.terms = agree(p, route)
+	seatings, err := d.seat()
+	if err != nil {
+		return err
+	}
+	d.terms.Plan = withMethod(d.terms, route, seatings)
+	for rank := range d.ends {
+		if err := d.brief(rank, seatings[rank]); err != nil {
+			return err
+		}
+	}
+	if route.overTCP() {
+		d.chooseDialler()
+	}
+	d.describe()
+	return nil
+}
+
+// agree draws up terms that both ports can meet.
+func agree(p Plan, r route) terms {
+	b, _ := Lookup(p.Benchmark) // checked with the plan
+	if p.Seed == 0 && (p.Verify || b.pattern == taggedStream) {
+		p.Seed = 1 + rand.IntN(1<<31-1)
+	}
+	t := terms{Benchmark: p.Benchmark, Plan: p, ReceiveLimit: maxQueueEntries, NoImm: r.ports[0].IWARP, Polled: r.ports[0].NeedsPolling}
+	for rank, port := range r.ports {
+		s, limits := t.shape(t.roleOf(rank)), port.Limits
+		t.ReceiveLimit = min(t.ReceiveLimit, limits.QueueDepth, limits.CQDepth/s.lanes-s.sendDepth)
+		if p.SRQ {
+			t.ReceiveLimit = min(t.ReceiveLimit, limits.SRQDepth/s.lanes)
+		}
+	}
+	return t
+}
+
+func (d *director) seat() ([]seating, error) {
+	p, claims := d.terms.Plan, make([]claim, len(d.ends))
+	for rank, e := range d.ends {
+		claims[rank] = claim{d.members[rank].name, e.facts, d.terms.shape(d.terms.roleOf(rank)).workers, p.CPUs, cpuList(d.route.ports[rank].LocalCPUs)}
+	}
+	if p.PeerCPUs != nil {
+		claims[1].chosen = p.PeerCPUs
+	}
+	return seatWorkers(claims)
+}
+
+// withMethod turns on immediate data where a last byte cannot be watched: by a
+// sleeping worker, in an empty message, or where writes move nothing by themselves.
+func withMethod(t terms, r route, seatings []seating) Plan {
+	p := t.Plan
+	blind := p.Events || seatings[0].crowded || seatings[1].crowded || slices.Contains(p.Sizes, 0) || t.Polled || r.ports[0].Emulation == verbs.Null
+	p.Imm = t.op().HasImm() || t.watches() && blind
+	return p
+}
+
+func (d *director) brief(rank int, seats seating) error {
+	t, e, name, port := d.terms, &d.ends[rank], d.members[rank].name, d.route.ports[rank]
+	if err := checkPort(t, rank, port, name); err != nil {
+		return err
+	}
+	path, err := d.route.path(t.Plan, rank, name)
+	if err != nil {
+		return err
+	}
+	// Relaxed ordering helps streams, but would let a watched byte overtake its message.
+	helps := t.benchmark().streams() && port.PCI != "" && !e.facts.RelaxedHurts
+	e.role = t.roleOf(rank)
+	e.shape = t.shape(e.role)
+	e.setup = preparation{
+		terms: t, Rank: rank, Path: path, Events: t.Plan.Events || seats.crowded, CPUs: seats.cpus,
+		Relaxed: !t.watches() && (t.Plan.Relaxed == on || t.Plan.Relaxed == "" && helps),
+	}
+	return nil
+}
+
+// chooseDialler has TCP dial an address that the director has itself reached,
+// and that means the same from the other end.
+func (d *director) chooseDialler() {
+	nearby := func(m *member) bool {
+		address, err := netip.ParseAddrPort(m.line.Peer().Address)
+		return m.local || err != nil || address.Addr().IsLoopback()
+	}
+	near, far := d.members[0], d.members[1]
+	dialler := score(far.local && !near.local || nearby(far) && !nearby(near))
+	for rank := range d.ends {
+		path := &d.ends[rank].setup.Path
+		path.Dials, path.PeerAddress = rank == dialler, d.members[1-rank].line.Peer().Address
+	}
+}
+
+// describe puts the choices into the result.
+func (d *director) describe() {
+	r, p := &d.result, d.terms.Plan
+	r.Settings, r.Transport, r.Method, r.Nodes = p, TransportVerbs, d.terms.op().String(), slices.Clone(r.Nodes)
+	if d.terms.watches() {
+		r.Method = "write, watching the last byte"
+	}
+	for rank, e := range d.ends {
+		node, port := &r.Nodes[rank], d.route.ports[rank]
+		node.Kernel, node.Device, node.BufferBytes = e.facts.Kernel, port.Device, e.shape.links*e.shape.linkBytes()
+		if e.shape.workers > 0 {
+			node.Waiting = map[bool]string{false: "spin", true: "events"}[e.setup.Events]
+		}
+		if d.route.overTCP() {
+			r.Transport = TransportTCP
+			continue
+		}
+		node.Port, node.Fabric, node.Emulation, node.Adapter = port.Number, fabricOf(port), port.Emulation, port.Adapter
+		node.LID, node.MTU, node.ReadDepth = port.LID, p.MTU, e.setup.Path.ReadsOut
+		if r.Emulated = r.Emulated || port.Emulation != ""; port.Emulation == "" {
+			node.RateGbps = port.RateGbps
+		}
+		if gid := d.route.gids[rank]; e.setup.Path.Global {
+			node.GIDIndex, node.GID = new(gid.Index), gid.Address.String()
+		}
+	}
+	r.Findings = append(slices.Clip(r.Findings), d.route.notes(d.names())...)
+	d.publish()
+}
+
+// setupLimit allows for a slow device making or freeing every queue pair and buffer.
+func (d *director) setupLimit() time.Duration {
+	limit := answerLimit
+	for _, e := range d.ends {
+		limit += time.Duration(e.shape.links*e.shape.lanes)*100*time.Millisecond + time.Duration(e.shape.links*e.shape.linkBytes()>>20)*20*time.Millisecond
+	}
+	return limit
+}
+
+func (d *director) connect(ctx context.Context) error {
+	nodes := slices.Clone(d.result.Nodes)
+	var offers [2]offer
+	for rank := range d.ends {
+		d.tell(rank, order{Prepare: &d.ends[rank].setup})
+	}
+	err := d.await(ctx, d.setupLimit(), bothRanks, func(rank int, r reply) bool {
+		if r.Offer != nil {
+			offers[rank], nodes[rank].CountersBefore, nodes[rank].RelaxedOrdering = offer{Lanes: r.Offer.Lanes}, r.Offer.Counters, r.Offer.Relaxed
+		}
+		return r.Offer != nil
+	})
+	if err != nil {
+		return err
+	}
+	for rank := range d.ends {
+		d.tell(rank, order{Connect: &offers[1-rank]})
+	}
+	err = d.await(ctx, d.setupLimit(), bothRanks, func(rank int, r reply) bool {
+		if r.Connected != nil {
+			nodes[rank].Inline = r.Connected.Inline
+		}
+		return r.Connected != nil
+	})
+	if finding, ok := errors.AsType[*Finding](err); ok && finding.ID == "path-blocked" && !d.route.overTCP() {
+		finding.Message += " (" + d.route.addresses() + ")"
+	}
+	d.result.Nodes = nodes
+	return err
+}

@@ -1,0 +1,105 @@
+package engine
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"fabscope/verbs/ibverbs"
+)
+
+// A cpu is one that the process may use.
+type cpu struct {
+	ID int `json:"id"`
+	// Sibling is 0 for the first usable thread of a physical core, 1 for the next.
+	Sibling int `json:"sibling,omitempty"`
+}
+
+// cores is read before any job raises it. The runtime takes it from the
+// affinity mask and the cgroup's quota.
+var cores = runtime.GOMAXPROCS(0)
+
+// allowedCPUs is read at the start, before any thread is pinned.
+var allowedCPUs = func() (set unix.CPUSet) {
+	_ = unix.SchedGetaffinity(0, &set) // an empty set is reported when a job needs a CPU
+	return set
+}()
+
+func gatherFacts(s survey) *facts {
+	var system unix.Utsname
+	_ = unix.Uname(&system) // cannot fail
+	f := &facts{Host: readLine("/proc/sys/kernel/random/boot_id"), Kernel: unix.ByteSliceToString(system.Release[:]), Cores: cores, CPUs: usableCPUs()}
+	if s.Ports {
+		// A listing made for the handshake a moment ago is as good as new.
+		f.Ports, f.Broken = inventory.list(200 * time.Millisecond)
+		f.RelaxedHurts = len(f.Ports) > 0 && ibverbs.RelaxedOrderingHurts()
+	}
+	return f
+}
+
+var usableCPUs = sync.OnceValue(func() (cpus []cpu) {
+	for id := range maxCPU + 1 {
+		if !allowedCPUs.IsSet(id) {
+			continue
+		}
+		siblings := cpuList(readLine(fmt.Sprintf("/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", id)))
+		earlier := slices.DeleteFunc(siblings, func(other int) bool { return other >= id || !allowedCPUs.IsSet(other) })
+		cpus = append(cpus, cpu{id, len(earlier)})
+	}
+	return cpus
+})
+
+// cpuList reads the kernel's "0-3,8". Anything else is no CPUs.
+func cpuList(text string) []int {
+	ids, _ := parseSeries(text, wholeNumber(0, 1<<16))
+	return ids
+}
+
+func readLine(path string) string {
+	text, _ := os.ReadFile(path) // empty, if unreadable
+	line, _, _ := strings.Cut(string(text), "\n")
+	return line
+}
+
+var procs struct {
+	sync.Mutex
+	workers int
+}
+
+// addWorkers keeps a scheduler slot for each worker, so that the control line
+// and the screen never queue behind one that does not yield.
+func addWorkers(count int) {
+	const most = 64
+	procs.Lock()
+	defer procs.Unlock()
+	procs.workers += count
+	runtime.GOMAXPROCS(cores + min(procs.workers, max(cores, most)))
+}
+
+func threadCPUTime() time.Duration {
+	var t unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &t) // cannot fail on Linux
+	return time.Duration(t.Nano())
+}
+
+const clockTick = 10 * time.Millisecond
+
+// hostCPUTime returns how long all CPUs together have been busy, or 0 if that is unknown.
+func hostCPUTime() time.Duration {
+	fields := strings.Fields(readLine("/proc/stat"))
+	var busy time.Duration
+	for _, column := range []int{1, 2, 3, 6, 7} { // user, nice, system, irq, softirq
+		if column < len(fields) {
+			ticks, _ := strconv.ParseInt(fields[column], 10, 64)
+			busy += time.Duration(ticks) * clockTick
+		}
+	}
+	return busy
+}

@@ -1,0 +1,237 @@
+package engine
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"fabscope/peers"
+	"fabscope/verbs"
+)
+
+var options = slices.Concat(
+	inGroup("Sweep", sweepOptions), inGroup("Traffic", trafficOptions), inGroup("Path", pathOptions),
+	inGroup("Tuning", tuningOptions), inGroup("Pass marks", markOptions),
+)
+
+func inGroup(name string, members []Option) []Option {
+	for i := range members {
+		members[i].Group = name
+	}
+	return members
+}
+
+var sweepOptions = []Option{
+	{
+		Name: "size", Short: "s", Value: "SIZES", Help: "message size: 64K, a list 8,4K,1M, or a doubling range 1:4M",
+		Choices: []string{"8", "4K", "64K", "1M", "1:4K", "1:64K", "4K:1M", "1:8M"},
+		applies: func(b Benchmark) bool { return !b.op.IsAtomic() },
+		field:   seriesField(func(p *Plan) *[]int { return &p.Sizes }, parseSize, FormatSize),
+	},
+	{
+		Name: "window", Short: "t", Value: "COUNTS", Help: "operations in flight for each thread; a list or range too",
+		Choices: []string{"1", "4", "16", "64", "128", "512", "1:128"}, applies: Benchmark.streams,
+		field: seriesField(func(p *Plan) *[]int { return &p.Windows }, wholeNumber(1, maxWindow), strconv.Itoa),
+	},
+	{
+		Name: "threads", Short: "P", Value: "COUNTS", Help: "pinned workers at each end; a list or range (1:8, 1-8) too",
+		Choices: []string{"1", "2", "4", "8", "16", "1:8", "1-16"},
+		field:   seriesField(func(p *Plan) *[]int { return &p.Threads }, wholeNumber(1, maxThreads), strconv.Itoa),
+	},
+	{
+		Name: "duration", Short: "D", Value: "TIME", Help: "time for each point: 2s, 500ms; a bare number is seconds",
+		Choices: []string{"500ms", "1s", "2s", "5s", "30s", "10m"},
+		field: valueField(func(p *Plan) *float64 { return &p.Seconds }, func(text string) (float64, error) {
+			span, err := parseTime(text, "s")
+			return span.Seconds(), err
+		}, formatSeconds),
+	},
+	{
+		Name: "iterations", Short: "n", Value: "COUNT", Help: "exact count for each thread and point, instead of a time",
+		Choices: []string{"100", "1000", "10000", "1000000"}, field: field{getIterations, setIterations},
+	},
+	{
+		Name: "warmup", Value: "COUNT", Help: "exact untimed count before each point", Choices: []string{"0", "10", "100", "1000"},
+		field: optionalField(func(p *Plan) **int { return &p.Warmup }, wholeNumber(0, maxIterations)),
+	},
+}
+
+var trafficOptions = []Option{
+	{Name: "bidir", Short: "b", Help: "both directions at once, each reported", applies: Benchmark.streams, field: switchField(func(p *Plan) *bool { return &p.Bidir })},
+	{Name: "reverse", Help: "the peer starts the operations", field: switchField(func(p *Plan) *bool { return &p.Reverse })},
+	{Name: "verify", Help: "check every byte against a pattern", field: switchField(func(p *Plan) *bool { return &p.Verify })},
+	{Name: "seed", Value: "NUMBER", Help: "repeat a random pattern", field: numberField(func(p *Plan) *int { return &p.Seed }, 1, math.MaxInt)},
+	{
+		Name: "rate", Value: "RATE", Help: "pace the sender, all threads together: 10Gbps, or 5000/s",
+		Choices: []string{"1000/s", "100Mbps", "1Gbps", "10Gbps"}, field: field{getRate, setRate},
+	},
+	{
+		Name: "imm", Help: "write or send with immediate data", field: switchField(func(p *Plan) *bool { return &p.Imm }),
+		applies: func(b Benchmark) bool { return !b.op.Fetches() },
+	},
+	{
+		Name: "atomic", Short: "A", Value: "KIND", Help: "which atomic: fetch-add or cmp-swap", Choices: []string{fetchAdd, compareSwap},
+		applies: func(b Benchmark) bool { return b.op.IsAtomic() },
+		field:   wordField(func(p *Plan) *string { return &p.Atomic }, parseAtomic),
+	},
+	{
+		Name: "private", Help: "give each round-robin thread its own queues", field: switchField(func(p *Plan) *bool { return &p.Private }),
+		applies: func(b Benchmark) bool { return b.pattern == roundRobin },
+	},
+}
+
+var pathOptions = []Option{
+	{Name: "from", Value: "PEER", Help: "that node takes this one's part; this one only directs", field: wordField(func(p *Plan) *string { return &p.From }, parsePeer)},
+	{Name: "device", Short: "d", Value: "PORT", Help: "port at both ends: mlx5_0, mlx5_0:2, or tcp (not RDMA)", field: wordField(func(p *Plan) *string { return &p.Device }, parseDevice)},
+	{Name: "peer-device", Value: "PORT", Help: "port at the peer, if not the same", field: wordField(func(p *Plan) *string { return &p.PeerDevice }, parseDevice)},
+	{Name: "gid-index", Short: "x", Value: "INDEX", Help: "GID at this end; the peer's is chosen to match", field: optionalField(func(p *Plan) **int { return &p.GIDIndex }, wholeNumber(0, 255))},
+	{Name: "peer-gid-index", Value: "INDEX", Help: "GID at the peer", field: optionalField(func(p *Plan) **int { return &p.PeerGIDIndex }, wholeNumber(0, 255))},
+	{
+		Name: "mtu", Short: "m", Value: "BYTES", Help: "path MTU: 256, 512, 1024, 2048 or 4096", Choices: []string{"256", "512", "1024", "2048", "4096"},
+		field: valueField(func(p *Plan) *int { return &p.MTU }, parseMTU, strconv.Itoa),
+	},
+	{Name: "sl", Short: "S", Value: "LEVEL", Help: "service level, 0 to 15", field: numberField(func(p *Plan) *int { return &p.SL }, 0, 15)},
+	{Name: "tclass", Value: "CLASS", Help: "traffic class, 0 to 255 (DSCP times 4)", field: numberField(func(p *Plan) *int { return &p.TClass }, 0, 255)},
+	{
+		Name: "pkey", Value: "KEY", Help: "partition key, by value: 0x8001",
+		field: valueField(func(p *Plan) *int { return &p.PKey }, wholeNumber(1, 0xffff), func(key int) string { return fmt.Sprintf("%#04x", key) }),
+	},
+	{
+		Name: "ack-timeout", Short: "u", Value: "N", Help: "wait 4.096 us times 2^N for each acknowledgement", Choices: []string{"12", "14", "18", "20"},
+		field: optionalField(func(p *Plan) **int { return &p.AckTimeout }, wholeNumber(0, 31)),
+	},
+}
+
+var tuningOptions = []Option{
+	{
+		Name: "connection", Short: "c", Value: "TYPE", Help: "queue pair type: rc, uc or ud", Choices: []string{"rc", "uc", "ud"},
+		field: wordField(func(p *Plan) *verbs.Connection { return &p.Connection }, oneOf("rc", "uc", "ud")),
+	},
+	{Name: "rdma-cm", Short: "R", Help: "connect through librdmacm", field: switchField(func(p *Plan) *bool { return &p.RDMACM })},
+	{
+		Name: "qps", Short: "q", Value: "COUNT", Help: "queue pairs for each thread, which share its window", Choices: []string{"1", "2", "4", "8"},
+		field: numberField(func(p *Plan) *int { return &p.QPs }, 1, maxQPs), applies: Benchmark.streams,
+	},
+	{
+		Name: "inline", Short: "I", Value: "BYTES", Help: "send messages up to this size inline", Choices: []string{"0", "32", "64", "128"},
+		field: optionalField(func(p *Plan) **int { return &p.Inline }, parseSize), applies: func(b Benchmark) bool { return !b.op.Fetches() },
+	},
+	{
+		Name: "post-list", Short: "l", Value: "COUNT", Help: "requests in each call to post", Choices: []string{"1", "4", "16", "64"},
+		field: numberField(func(p *Plan) *int { return &p.PostList }, 1, maxWindow), applies: Benchmark.streams,
+	},
+	{
+		Name: "signal-every", Short: "Q", Value: "COUNT", Help: "ask for a completion once in so many requests", Choices: []string{"1", "4", "16", "64"},
+		field: numberField(func(p *Plan) *int { return &p.SignalEvery }, 1, maxWindow), applies: Benchmark.streams,
+	},
+	{Name: "events", Short: "e", Help: "sleep on completion events instead of spinning", field: switchField(func(p *Plan) *bool { return &p.Events })},
+	{
+		Name: "srq", Help: "one receive queue for all queue pairs of a thread", field: switchField(func(p *Plan) *bool { return &p.SRQ }),
+		applies: func(b Benchmark) bool { return !b.op.Fetches() },
+	},
+	{Name: "hugepages", Help: "put the buffers in 2 MiB pages", field: switchField(func(p *Plan) *bool { return &p.HugePages })},
+	{
+		Name: "relaxed-ordering", Value: "WHEN", Help: "PCIe relaxed ordering: on, off, or auto (where it helps)", Choices: []string{on, off},
+		field: wordField(func(p *Plan) *string { return &p.Relaxed }, func(text string) (string, error) {
+			when, err := oneOf(on, off, "auto")(text)
+			return strings.TrimPrefix(when, "auto"), err
+		}),
+	},
+	{Name: "cpus", Value: "LIST", Help: "CPUs for the workers at both ends: 2, or 0-3,8", field: seriesField(func(p *Plan) *[]int { return &p.CPUs }, wholeNumber(0, maxCPU), strconv.Itoa)},
+	{Name: "peer-cpus", Value: "LIST", Help: "CPUs at the peer, if not the same", field: seriesField(func(p *Plan) *[]int { return &p.PeerCPUs }, wholeNumber(0, maxCPU), strconv.Itoa)},
+}
+
+var markOptions = []Option{
+	{
+		Name: "min-gbps", Value: "GBPS", Help: "fail if the best point is below this", applies: Benchmark.streams,
+		field: valueField(func(p *Plan) *float64 { return &p.MinGbps }, parsePositive, formatNumber),
+	},
+	{
+		Name: "max-latency", Value: "TIME", Help: "fail if the best point's median is above this: 5us", applies: Benchmark.Latency,
+		field: valueField(func(p *Plan) *float64 { return &p.MaxLatencyUS }, func(text string) (float64, error) {
+			span, err := parseTime(text, "us")
+			return float64(span) / 1e3, err
+		}, func(us float64) string { return formatNumber(us) + "us" }),
+	},
+}
+
+func formatSeconds(seconds float64) string {
+	text := time.Duration(math.Round(seconds * 1e9)).String()
+	return strings.NewReplacer("h0m0s", "h", "m0s", "m", "µ", "u").Replace(text)
+}
+
+func getIterations(p Plan) string {
+	switch {
+	case p.AutoIterations:
+		return "auto"
+	case p.Iterations == 0:
+		return ""
+	}
+	return strconv.Itoa(p.Iterations)
+}
+
+func setIterations(p *Plan, text string) (err error) {
+	p.Iterations, p.AutoIterations = 0, strings.EqualFold(text, "auto")
+	if text != "" && !p.AutoIterations {
+		p.Iterations, err = wholeNumber(1, maxIterations)(text)
+	}
+	return err
+}
+
+func getRate(p Plan) string {
+	switch {
+	case p.RatePerSecond != 0:
+		return formatNumber(p.RatePerSecond) + "/s"
+	case p.RateGbps != 0:
+		return formatNumber(p.RateGbps) + "Gbps"
+	}
+	return ""
+}
+
+func setRate(p *Plan, text string) (err error) {
+	if p.RateGbps, p.RatePerSecond = 0, 0; text != "" {
+		p.RateGbps, p.RatePerSecond, err = parseRate(text)
+	}
+	return err
+}
+
+// parseAtomic takes the long names and perftest's too.
+func parseAtomic(text string) (string, error) {
+	respell := strings.NewReplacer("_and_", "-", "-and-", "-", "_", "-", "compare", "cmp")
+	return oneOf(fetchAdd, compareSwap)(respell.Replace(strings.ToLower(text)))
+}
+
+func parseMTU(text string) (int, error) {
+	mtu, err := parseSize(text)
+	if err != nil || !slices.Contains(doubling(256, 4096), mtu) {
+		return 0, fmt.Errorf("%q is not an RDMA MTU; use 256, 512, 1024, 2048 or 4096", text)
+	}
+	return mtu, nil
+}
+
+var deviceSyntax = regexp.MustCompile(`^\w[\w.-]{0,63}(:\d{1,3})?$`)
+
+func parseDevice(text string) (string, error) {
+	if strings.EqualFold(text, verbs.TCPDevice) {
+		return verbs.TCPDevice, nil
+	}
+	if !deviceSyntax.MatchString(text) {
+		return "", fmt.Errorf("%q is not one port; write it like mlx5_0, mlx5_0:2 or tcp (`fabscope devices` lists them)", text)
+	}
+	return text, nil
+}
+
+func parsePeer(text string) (string, error) {
+	addresses, err := peers.Expand([]string{text})
+	if err != nil {
+		return "", err
+	}
+	if len(addresses) != 1 {
+		return "", fmt.Errorf("%q names %d nodes; name one", text, len(addresses))
+	}
+	return ShortAddress(addresses[0]), nil
+}

@@ -1,0 +1,128 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"time"
+)
+
+// Pace is what the director has learnt of the link's speed. It sets how wide a
+// window can be drained in time, how often to signal, and how long silence may last.
+type pace struct {
+	// roundTrip is the time of a small message.
+	roundTrip time.Duration
+	// each is the nanoseconds for one operation of a thread, as last seen with
+	// this size and this many threads, or 0.
+	each          float64
+	size, threads int
+	// spent is the time that finding the pace has taken for the current point.
+	spent time.Duration
+}
+
+// estimate errs on the slow side: no message is quicker for being larger, or
+// for sharing the link. It is 0 when nothing is known.
+func (p pace) estimate(size, threads int) float64 {
+	return p.each * max(1, float64(size)/float64(max(p.size, 1))) * max(1, float64(threads)/float64(max(p.threads, 1)))
+}
+
+// generous is a time within which even a poor link completes an operation on
+// some thread: four times the estimate if that is from a like size, or else the time at 4 Mbit/s.
+func (p pace) generous(size, threads int) time.Duration {
+	if p.each > 0 && size <= 4*p.size {
+		return time.Duration(4*p.estimate(size, threads)) + 4*p.roundTrip
+	}
+	return time.Duration(size*threads)*2*time.Microsecond + 4*p.roundTrip
+}
+
+func (s *step) learn(b bout, tallies [2]tally) {
+	var each float64
+	for _, t := range tallies {
+		if t.Completed > 0 {
+			each = max(each, float64(t.Span)*float64(len(t.Threads))/float64(t.Completed))
+		}
+	}
+	s.pace.each, s.pace.size, s.pace.threads = each, b.Size, b.Threads
+}
+
+const (
+	// A signal covers at most so much transfer time, or a slow link would look
+	// stalled; and at most so many bytes and requests, beyond which nothing is gained.
+	signalTime                  = 10 * time.Millisecond
+	signalBytes, signalRequests = 32 << 10, 32
+)
+
+// bout returns the point's traffic at a window, without its length.
+func (s *step) bout(window int, paced bool) bout {
+	p := s.terms.Plan
+	b := bout{Size: s.point.Size, Window: window, Threads: s.point.Threads, Paced: paced && p.paced()}
+	// A quarter of the window at a time leaves the rest to keep the link busy.
+	batch := min(signalRequests, window/p.QPs/4, signalBytes/max(b.Size, 1))
+	if each := s.pace.estimate(b.Size, b.Threads); each > 0 && s.pace.size >= b.Size/4 {
+		batch = min(batch, int(float64(signalTime)/each))
+	}
+	if batch < 1 || b.Paced {
+		batch = 1
+	}
+	b.List, b.SignalEvery = min(cmp.Or(p.PostList, batch), window), min(cmp.Or(p.SignalEvery, batch), window)
+	b.Expected = s.pace.generous(b.Size, b.Threads) * time.Duration(b.SignalEvery*p.QPs)
+	return b
+}
+
+// fitWindow narrows the window to what --verify has room for and, for a timed
+// point, to what the link drains in time.
+func (s *step) fitWindow(ctx context.Context) error {
+	p := s.terms.Plan
+	if s.pace.spent = 0; !s.terms.benchmark().streams() {
+		return nil
+	}
+	if room := s.ends[0].shape.slots * p.QPs; room > 0 && room < s.window {
+		s.window = room
+		s.note(failure("window-narrowed", "verify smaller sizes or fewer threads for a wider one",
+			"--verify keeps each message in flight apart within %s, so the window is at most %d", mebibytes(verifyBudget), room).as(Info))
+	}
+	if p.counted() {
+		return nil
+	}
+	// A window that was asked for is kept unless draining it would take far too long.
+	duration := time.Duration(p.Seconds * float64(time.Second))
+	budget := min(max(duration/2, 250*time.Millisecond), time.Second)
+	if s.asked.Windows != nil {
+		budget = 5 * time.Second
+	}
+	each, err := s.ramp(ctx, budget)
+	if err != nil || each*float64(s.window) <= float64(budget) {
+		return err
+	}
+	// Two in flight keep a link busy, unless even that is too long.
+	fits := max(int(float64(budget)/each), p.QPs, 2*score(each <= float64(budget)))
+	if fits < s.window {
+		s.window = fits
+		s.note(failure("window-narrowed", "--iterations keeps the window, however long that takes",
+			"the link is too slow to drain a full window of the larger messages in %s, so those points use a narrower one", formatSeconds(budget.Seconds())).as(Info))
+	}
+	return nil
+}
+
+// ramp posts ever wider windows until it is plain whether the full one drains
+// within the budget. It returns the nanoseconds that each operation adds.
+func (s *step) ramp(ctx context.Context, budget time.Duration) (float64, error) {
+	const growth = 8
+	if each := s.pace.estimate(s.point.Size, s.point.Threads); each > 0 && each*float64(s.window) <= float64(budget) {
+		return each, nil
+	}
+	for window := s.terms.Plan.QPs; ; window = min(growth*window, s.window) {
+		b := s.bout(window, false)
+		b.Count = s.countOfWindow(window)
+		tallies, err := s.untimed(ctx, b, &s.point.ProbeOperations)
+		if err != nil {
+			return 0, err
+		}
+		s.learn(b, tallies)
+		// A lossy sender is done long before its messages are.
+		took := max(tallies[0].Span, tallies[1].Span, tallies[0].ReceiveSpan, tallies[1].ReceiveSpan)
+		s.pace.spent += took
+		if transfer := took - s.pace.roundTrip; transfer >= budget/growth || window == s.window {
+			return float64(max(transfer, 0)) / float64(window), nil
+		}
+	}
+}

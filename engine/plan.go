@@ -1,0 +1,202 @@
+// Package engine runs benchmarks: a plan goes in, and snapshots, a result and
+// findings come out. A director steers the ranks, which do the measuring.
+package engine
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"fabscope/peers"
+	"fabscope/verbs"
+)
+
+// A Plan says what to measure. A zero field asks for the default, and
+// [Options] describes each one.
+type Plan struct {
+	Benchmark string `json:"-"`
+	// Peer is the far end, and From the near end. Empty means this node.
+	Peer string `json:"peer,omitempty"`
+	From string `json:"from,omitempty"`
+	// Access holds arguments that the repeating command needs in order to be
+	// let in, such as --open.
+	Access []string `json:"-"`
+
+	Sizes   []int `json:"sizes,omitempty"`
+	Windows []int `json:"windows,omitempty"`
+	Threads []int `json:"threads,omitempty"`
+
+	Seconds        float64 `json:"duration_s,omitempty"`
+	Iterations     int     `json:"iterations,omitempty"`
+	AutoIterations bool    `json:"auto_iterations,omitempty"`
+	Warmup         *int    `json:"warmup,omitempty"`
+
+	Device     string `json:"device,omitempty"`
+	PeerDevice string `json:"peer_device,omitempty"`
+
+	Bidir         bool    `json:"bidir"`
+	Reverse       bool    `json:"reverse"`
+	Verify        bool    `json:"verify"`
+	Seed          int     `json:"seed,omitempty"`
+	RateGbps      float64 `json:"rate_gbps,omitempty"`
+	RatePerSecond float64 `json:"rate_per_s,omitempty"`
+	Atomic        string  `json:"atomic,omitempty"`
+	Private       bool    `json:"private,omitempty"`
+
+	GIDIndex     *int `json:"gid_index,omitempty"`
+	PeerGIDIndex *int `json:"peer_gid_index,omitempty"`
+	MTU          int  `json:"mtu,omitempty"`
+	SL           int  `json:"sl"`
+	TClass       int  `json:"tclass"`
+	PKey         int  `json:"pkey,omitempty"`
+	AckTimeout   *int `json:"ack_timeout,omitempty"`
+
+	Connection  verbs.Connection `json:"connection,omitempty"`
+	RDMACM      bool             `json:"rdma_cm"`
+	QPs         int              `json:"qps,omitempty"`
+	Inline      *int             `json:"inline,omitempty"`
+	PostList    int              `json:"post_list,omitempty"`
+	SignalEvery int              `json:"signal_every,omitempty"`
+	Imm         bool             `json:"imm"`
+	Events      bool             `json:"events"`
+	SRQ         bool             `json:"srq"`
+	HugePages   bool             `json:"hugepages"`
+	Relaxed     string           `json:"relaxed_ordering,omitempty"`
+	CPUs        []int            `json:"cpus,omitempty"`
+	PeerCPUs    []int            `json:"peer_cpus,omitempty"`
+
+	MinGbps      float64 `json:"min_gbps,omitempty"`
+	MaxLatencyUS float64 `json:"max_latency_us,omitempty"`
+}
+
+// The values of Plan.Atomic and Plan.Relaxed.
+const (
+	fetchAdd    = "fetch-add"
+	compareSwap = "cmp-swap"
+	on, off     = "on", "off"
+)
+
+// SetPeers takes the PEER arguments of a command; set From first. With none,
+// this node is measured against itself. A node without an adapter may name
+// two, and then only directs.
+func (p *Plan) SetPeers(args []string) error {
+	addresses, err := peers.Expand(args)
+	if err != nil {
+		return err
+	}
+	if len(addresses) == 2 && p.From == "" {
+		if ports, _ := LocalPorts(); len(ports) == 0 {
+			p.From, addresses = addresses[0], addresses[1:]
+		}
+	}
+	switch len(addresses) {
+	case 0:
+		p.Peer = ""
+	case 1:
+		p.Peer = addresses[0]
+	default:
+		return fmt.Errorf("%s runs between two nodes, but %d peers are named; name one, or use --from %s %s",
+			p.Benchmark, len(addresses), ShortAddress(addresses[0]), ShortAddress(addresses[1]))
+	}
+	return nil
+}
+
+// For returns the plan changed to another benchmark, without the options that
+// do not apply there.
+func (p Plan) For(b Benchmark) Plan {
+	p.Benchmark = b.Name
+	for _, option := range options {
+		if !option.Applies(b) {
+			_ = option.Set(&p, "") // clearing cannot fail
+		}
+	}
+	p.AutoIterations = p.AutoIterations && b.pattern == bursts
+	return p
+}
+
+// WithDefaults fills in the defaults that do not depend on the devices.
+func (p Plan) WithDefaults() Plan {
+	b, err := Lookup(p.Benchmark)
+	if err != nil {
+		return p
+	}
+	p.Benchmark, p.QPs = b.Name, max(p.QPs, 1)
+	if p.Sizes == nil {
+		p.Sizes = b.sizes
+	}
+	if p.Windows == nil {
+		p.Windows = []int{max(b.window, p.QPs, p.PostList, p.SignalEvery)}
+	}
+	if p.Threads == nil {
+		p.Threads = b.threads
+	}
+	if p.Threads == nil {
+		p.Threads = []int{1}
+	}
+	if p.Seconds == 0 && !p.counted() {
+		// A sweep takes some eight seconds, unless that makes points too short to trust.
+		p.Seconds = float64(min(max(80/max(p.pointCount(), 1), 3), 20)) / 10
+	}
+	if p.Connection == "" {
+		p.Connection = verbs.RC
+	}
+	if p.Atomic == "" && b.op.IsAtomic() {
+		p.Atomic = fetchAdd
+	}
+	return p
+}
+
+func (p Plan) counted() bool { return p.Iterations > 0 || p.AutoIterations }
+
+func (p Plan) paced() bool { return p.RateGbps > 0 || p.RatePerSecond > 0 }
+
+func (p Plan) lossy() bool { return p.Connection == verbs.UC || p.Connection == verbs.UD }
+
+// interval returns the time between paced messages of a size, over all threads.
+func (p Plan) interval(size int) (nanoseconds float64) {
+	switch {
+	case p.RatePerSecond > 0:
+		return 1e9 / p.RatePerSecond
+	case p.RateGbps > 0:
+		return float64(8*size) / p.RateGbps
+	}
+	return 0
+}
+
+func (p Plan) pointCount() int { return len(p.Sizes) * len(p.Windows) * len(p.Threads) }
+
+// Command returns the shell command that runs the plan.
+func (p Plan) Command() string {
+	words := []string{"fabscope", "run", p.Benchmark}
+	if p.Peer != "" {
+		words = append(words, ShortAddress(p.Peer))
+	}
+	for _, option := range options {
+		switch value := option.Get(p); {
+		case value == "":
+		case option.IsSwitch():
+			words = append(words, "--"+option.Name)
+		default:
+			words = append(words, "--"+option.Name, value)
+		}
+	}
+	words = append(words, p.Access...)
+	for i, word := range words {
+		if !plainWord.MatchString(word) {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+:,./-]+$`)
+
+// ShortAddress returns a peer's address as one would type it, without the default port.
+func ShortAddress(address string) string {
+	host, isDefault := strings.CutSuffix(address, ":"+strconv.Itoa(peers.DefaultPort))
+	if !isDefault {
+		return address
+	}
+	return strings.Trim(host, "[]")
+}

@@ -1,0 +1,174 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"fabscope/peers"
+	"fabscope/verbs"
+)
+
+// An order goes from the director to a rank, with one field set. They come as
+// survey, prepare, connect, then start and halt for each bout, and end. Both
+// sides ignore fields that they do not know.
+type order struct {
+	Survey  *survey      `json:"survey,omitempty"`
+	Prepare *preparation `json:"prepare,omitempty"`
+	Connect *offer       `json:"connect,omitempty"`
+	Start   *bout        `json:"start,omitempty"`
+	Halt    bool         `json:"halt,omitempty"`
+	End     *survey      `json:"end,omitempty"`
+}
+
+// A reply goes from a rank to the director.
+type reply struct {
+	Facts     *facts   `json:"facts,omitempty"`
+	Offer     *offer   `json:"offer,omitempty"`
+	Connected *granted `json:"connected,omitempty"`
+	// Ready answers a start. Samples follow, then Done if the rank initiates, or
+	// Faulted at any time. Report answers the halt.
+	Ready   bool   `json:"ready,omitempty"`
+	Sample  *tally `json:"sample,omitempty"`
+	Done    bool   `json:"done,omitempty"`
+	Faulted bool   `json:"faulted,omitempty"`
+	Report  *tally `json:"report,omitempty"`
+	// Ended comes once everything is freed.
+	Ended *facts `json:"ended,omitempty"`
+	// Failure takes the place of any answer, and is a refusal if Refused is set.
+	Failure *Finding `json:"failure,omitempty"`
+	Refused bool     `json:"refused,omitempty"`
+}
+
+type survey struct {
+	// Ports asks for the RDMA ports as they are now.
+	Ports bool `json:"ports"`
+}
+
+// Facts are what a rank knows of its node.
+type facts struct {
+	// Host is the same for ranks that share a kernel, and so its CPUs.
+	Host   string       `json:"host,omitempty"`
+	Kernel string       `json:"kernel,omitempty"`
+	Ports  []verbs.Port `json:"ports,omitempty"`
+	// Broken explains devices that are there but cannot be used.
+	Broken []Finding `json:"broken,omitempty"`
+	CPUs   []cpu     `json:"cpus,omitempty"`
+	// Cores is how many CPUs' worth of time the process may use.
+	Cores        int            `json:"cores,omitempty"`
+	RelaxedHurts bool           `json:"relaxed_hurts,omitempty"`
+	Counters     verbs.Counters `json:"counters,omitempty"`
+}
+
+type preparation struct {
+	terms
+	Rank    int        `json:"rank"`
+	Path    verbs.Path `json:"path"`
+	Events  bool       `json:"events,omitempty"`
+	Relaxed bool       `json:"relaxed,omitempty"`
+	// CPUs has one for each worker.
+	CPUs []int `json:"cpus,omitempty"`
+}
+
+// An offer is a rank's side of each connection, and what its device granted.
+type offer struct {
+	Lanes    []laneOffer    `json:"lanes"`
+	Relaxed  bool           `json:"relaxed,omitempty"`
+	Counters verbs.Counters `json:"counters,omitempty"`
+}
+
+type granted struct {
+	Inline int `json:"inline"`
+}
+
+type laneOffer struct {
+	verbs.Endpoint
+	Memory verbs.Remote `json:"memory"`
+}
+
+// A bout is one stretch of traffic: a probe, a warm-up, or the measurement of a point.
+type bout struct {
+	Number  int `json:"number"`
+	Size    int `json:"size"`
+	Window  int `json:"window"`
+	Threads int `json:"threads"`
+	// It lasts for Count operations of each thread or, if that is 0, for Duration.
+	Count       uint64        `json:"count,omitempty"`
+	Duration    time.Duration `json:"duration_ns,omitempty"`
+	List        int           `json:"list"`
+	SignalEvery int           `json:"signal_every"`
+	Paced       bool          `json:"paced,omitempty"`
+	// Expected is a generous time for the next completion to take.
+	Expected time.Duration `json:"expected_ns"`
+}
+
+// A tally is what one rank has counted in a bout.
+type tally struct {
+	// Its own operations, from the earliest start to the latest end.
+	Posted    uint64        `json:"posted,omitempty"`
+	Completed uint64        `json:"completed,omitempty"`
+	Span      time.Duration `json:"span_ns,omitempty"`
+
+	Received      uint64        `json:"received,omitempty"`
+	ReceivedBytes uint64        `json:"received_bytes,omitempty"`
+	ReceiveSpan   time.Duration `json:"receive_span_ns,omitempty"`
+
+	Verified uint64 `json:"verified,omitempty"`
+	Controls uint64 `json:"controls,omitempty"`
+	// RoundTrips covers the whole bout, and Recent what is new since the last sample.
+	RoundTrips *Latency `json:"round_trips_us,omitempty"`
+	Recent     *Latency `json:"recent_us,omitempty"`
+
+	// The rest is only in a report.
+	Threads []Thread `json:"threads,omitempty"`
+	CPU     *CPUUse  `json:"cpu,omitempty"`
+	// Counted sums the words that atomics worked on, read in both byte orders,
+	// since adapters differ in that.
+	Counted [2]uint64 `json:"counted,omitzero"`
+	Fault   *fault    `json:"fault,omitempty"`
+}
+
+// A fault is why a rank's workers gave up.
+type fault struct {
+	Status  verbs.Status `json:"status,omitempty"`
+	Stalled bool         `json:"stalled,omitempty"`
+	Corrupt bool         `json:"corrupt,omitempty"`
+	Detail  string       `json:"detail"`
+}
+
+func send[T order | reply](line *peers.Line, message T) error {
+	text, err := json.Marshal(message)
+	if err != nil {
+		return err
+	}
+	return line.Send(text)
+}
+
+// An arrival is a message from a line, or the error that ended it.
+type arrival[T order | reply] struct {
+	from    int
+	message T
+	err     error
+}
+
+// forward passes on a line's messages until it fails or ctx ends.
+func forward[T order | reply](ctx context.Context, line *peers.Line, from int, to chan<- arrival[T]) {
+	for {
+		next := arrival[T]{from: from}
+		text, err := line.Receive(ctx)
+		if next.err = err; err == nil {
+			if err := json.Unmarshal(text, &next.message); err != nil {
+				next.err = failure(string(peers.Incompatible), "run the same release at both ends",
+					"%s sent a message that cannot be read: %s", line.Peer().Name, peers.Printable(err.Error()))
+			}
+		}
+		select {
+		case to <- next:
+		case <-ctx.Done():
+			return
+		}
+		if next.err != nil {
+			return
+		}
+	}
+}

@@ -1,0 +1,159 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"fabscope/verbs"
+	"fabscope/verbs/ibverbs"
+	"fabscope/verbs/loop"
+)
+
+const (
+	sampleEvery = 100 * time.Millisecond
+	// stallLimit is how long nothing may complete, beyond what the link's pace explains.
+	stallLimit = 5 * time.Second
+)
+
+// A referee watches the workers through one bout.
+type referee struct {
+	*rank
+	bout    bout
+	counter *counter
+	news    chan word
+	// running counts workers that have not said their last word, and initiating
+	// those whose own operations are not done.
+	running, initiating int
+	fault               *fault
+
+	progress   uint64
+	progressed time.Time
+}
+
+// play runs a bout until the director halts it.
+func (r *rank) play(ctx context.Context, b bout) (*tally, error) {
+	if !r.fits(b) {
+		return nil, errOutOfTurn
+	}
+	r.clearAtomics()
+	runners := r.runners(b)
+	ref := &referee{rank: r, bout: b, counter: r.newCounter(len(runners)), news: make(chan word, 2*len(runners)), running: len(runners)}
+	if r.role.initiates {
+		ref.initiating = len(runners)
+	}
+	line := newStartLine(len(runners), !r.setup.Events)
+	for i, runner := range runners {
+		defer runner.Close()
+		r.workers[i].tasks <- task{runner, r.role.initiates, r.shape.serves, line, ref.news}
+	}
+	line.ready.Wait()
+	err := send(r.line, reply{Ready: true})
+	close(line.open)
+	if err == nil {
+		err = ref.watch(ctx)
+	}
+	for ref.order(loop.Halt); ref.running > 0; {
+		ref.hear(<-ref.news)
+	}
+	report := ref.counter.report()
+	report.Fault = ref.fault
+	return report, err
+}
+
+func (ref *referee) order(o loop.Order) {
+	for _, link := range ref.links[:min(len(ref.links), len(ref.counter.workers))] {
+		link.Order(o)
+	}
+}
+
+// watch returns when the director says halt.
+func (ref *referee) watch(ctx context.Context) error {
+	ticker, finish := time.NewTicker(sampleEvery), time.NewTimer(ref.bout.Duration)
+	defer ticker.Stop()
+	defer finish.Stop()
+	ref.progressed = time.Now()
+	for {
+		var err error
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case next := <-ref.orders:
+			if next.err == nil && !next.message.Halt {
+				return errOutOfTurn
+			}
+			return next.err
+		case w := <-ref.news:
+			if news := ref.hear(w); news.Done || news.Faulted {
+				err = send(ref.line, news)
+			}
+		case <-ticker.C:
+			err = ref.sample()
+		case <-finish.C:
+			if ref.bout.Count > 0 || !ref.role.initiates {
+				break
+			}
+			// The clock starts only once the far end has answered.
+			if left := ref.bout.Duration - ref.counter.running(); left > 0 {
+				finish.Reset(left)
+			} else if ref.fault == nil {
+				ref.order(loop.Finish)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// hear takes a worker's word, and returns what is news to the director.
+func (ref *referee) hear(w word) reply {
+	if !w.last {
+		ref.initiating--
+		return reply{Done: ref.initiating == 0 && ref.fault == nil}
+	}
+	ref.running--
+	// A flush only follows another error, which some other worker may have seen.
+	if w.err == nil || ref.fault != nil && ref.fault.Status != verbs.Flushed {
+		return reply{}
+	}
+	f := &fault{Detail: fmt.Sprintf("thread %d, %v", w.worker, w.err)}
+	f.Status, _ = errors.AsType[verbs.Status](w.err)
+	_, f.Corrupt = errors.AsType[*loop.Corruption](w.err)
+	if printed := ibverbs.Printed(); printed != "" {
+		f.Detail += " (the driver printed: " + printed + ")"
+	}
+	return ref.giveUp(f)
+}
+
+func (ref *referee) giveUp(f *fault) reply {
+	ref.fault = f
+	ref.order(loop.Halt)
+	return reply{Faulted: true}
+}
+
+func (ref *referee) sample() error {
+	if ref.running == 0 || ref.fault != nil {
+		return nil
+	}
+	sample := ref.counter.sample()
+	if sample.Completed != ref.progress || ref.initiating == 0 {
+		ref.progress, ref.progressed = sample.Completed, time.Now()
+	}
+	if still := time.Since(ref.progressed); still > ref.patience() {
+		return send(ref.line, ref.giveUp(&fault{Stalled: true, Detail: fmt.Sprintf("nothing completed for %.0f s", still.Seconds())}))
+	}
+	return send(ref.line, reply{Sample: sample})
+}
+
+// patience allows for a slow link, a slow pace, and a retransmission.
+func (ref *referee) patience() time.Duration {
+	b, p := ref.bout, ref.setup.Plan
+	patience := stallLimit + b.Expected
+	if b.Paced {
+		patience += time.Duration(p.interval(b.Size) * float64(b.Threads*max(b.List, b.SignalEvery)*p.QPs))
+	}
+	const longestAckTimeout = 24 // 69 s
+	return patience + 4096*time.Nanosecond<<min(max(ref.setup.Path.AckTimeout, 0), longestAckTimeout)
+}

@@ -1,0 +1,140 @@
+package engine
+
+import (
+	"math"
+	"slices"
+	"time"
+)
+
+// A reckoning is what is needed to turn the ranks' tallies into a point.
+type reckoning struct {
+	terms terms
+	names [2]string
+	// capacity is what the link can carry each way in Gb/s, or 0.
+	capacity float64
+}
+
+func (s *step) reckon(tallies [2]tally) Point {
+	return reckoning{s.terms, s.names(), s.route.capacity(s.terms.Plan)}.point(s.point, tallies)
+}
+
+func rateOf(operations, bytes uint64, span time.Duration) Rate {
+	r := Rate{Operations: operations, Bytes: bytes, Seconds: max(span, 0).Seconds()}
+	if span > 0 {
+		r.Gbps, r.Mops = float64(bytes)*8/float64(span), float64(operations)*1e3/float64(span)
+	}
+	return r
+}
+
+// plus is the rate of two directions at once. Their clocks are never compared:
+// they start together, and the longer one is the time of both.
+func (r Rate) plus(other Rate) Rate {
+	return rateOf(r.Operations+other.Operations, r.Bytes+other.Bytes, time.Duration(math.Round(max(r.Seconds, other.Seconds)*1e9)))
+}
+
+// point fills in the figures of a point that has its settings.
+func (k reckoning) point(point Point, tallies [2]tally) Point {
+	p, b := k.terms.Plan, k.terms.benchmark()
+	first := score(p.Reverse)
+	point.Flow, point.PerThread = k.flow(point.Size, tallies[first], tallies[1-first]), tallies[first].Threads
+	switch {
+	case p.Bidir:
+		point.PerThread = nil
+		for rank, t := range tallies {
+			point.Directions = append(point.Directions, Direction{k.names[rank], k.names[1-rank], k.flow(point.Size, t, tallies[1-rank])})
+			point.PerThread = append(point.PerThread, threadsOn(k.names[rank], t.Threads)...)
+		}
+		point.Flow = point.Directions[0].both(point.Directions[1].Flow)
+	case b.pattern == roundRobin:
+		point.PerThread = threadsOn(k.names[1-first], tallies[1-first].Threads)
+	}
+	if b.Latency() {
+		if point.Latency, point.LatencyIs = k.latency(tallies[first].RoundTrips), "round-trip"; b.halvesRoundTrip() {
+			point.LatencyIs = "half-round-trip"
+		}
+	}
+	if b.pattern == bursts {
+		point.USPerWrite = timePerOperation(point.PerThread)
+	}
+	if p.Verify {
+		point.VerifiedBytes = new(tallies[0].Verified + tallies[1].Verified)
+	}
+	for rank, t := range tallies {
+		point.ControlMessages += t.Controls
+		if t.CPU != nil && tallies[1-rank].CPU != nil {
+			point.CPU = append(point.CPU, CPUUse{k.names[rank], t.CPU.Percent, t.CPU.HostPercent})
+		}
+		// Atomics are verified together, by the sum that they leave.
+		if p.Verify && b.op.IsAtomic() && t.Completed > 0 && slices.Contains(tallies[1-rank].Counted[:], t.Completed) {
+			*point.VerifiedBytes += t.Completed * uint64(point.Size)
+		}
+	}
+	return point
+}
+
+// flow is what one rank initiated.
+func (k reckoning) flow(size int, own, far tally) Flow {
+	f := Flow{Rate: rateOf(own.Completed, own.Completed*uint64(size), own.Span)}
+	streams := k.terms.benchmark().streams()
+	if streams && k.terms.op().UsesReceive() {
+		f.Receiver = new(rateOf(far.Received, far.ReceivedBytes, far.ReceiveSpan))
+	}
+	if k.terms.Plan.lossy() {
+		if streams {
+			f.Rate = *f.Receiver
+		}
+		// Until both ends have reported, what is on its way would pass for lost.
+		if own.CPU != nil && far.CPU != nil {
+			f.Sent, f.Lost = new(own.Posted), new(own.Posted-min(f.Operations, own.Posted))
+		}
+	}
+	if streams && k.capacity > 0 {
+		f.LinkShare = f.Gbps / k.capacity
+	}
+	return f
+}
+
+// both sums two directions.
+func (f Flow) both(other Flow) Flow {
+	sum := Flow{Rate: f.plus(other.Rate), LinkShare: (f.LinkShare + other.LinkShare) / 2}
+	if f.Receiver != nil {
+		sum.Receiver = new(f.Receiver.plus(*other.Receiver))
+	}
+	if f.Sent != nil {
+		sum.Sent, sum.Lost = new(*f.Sent+*other.Sent), new(*f.Lost+*other.Lost)
+	}
+	return sum
+}
+
+// latency turns round trips into what the benchmark reports.
+func (k reckoning) latency(roundTrips *Latency) *Latency {
+	if roundTrips == nil || !k.terms.benchmark().halvesRoundTrip() {
+		return roundTrips
+	}
+	l := *roundTrips
+	return &Latency{l.Min / 2, l.Mean / 2, l.P25 / 2, l.P50 / 2, l.P75 / 2, l.P99 / 2, l.P999 / 2, l.Max / 2}
+}
+
+func threadsOn(node string, threads []Thread) []Thread {
+	threads = slices.Clone(threads)
+	for i := range threads {
+		threads[i].Node = node
+	}
+	return threads
+}
+
+// timePerOperation is the spread of each thread's span divided by its operations, in microseconds.
+func timePerOperation(threads []Thread) *Spread {
+	var times []float64
+	var sum float64
+	for _, t := range threads {
+		if t.Operations > 0 {
+			times = append(times, (t.End-t.Start)*1e6/float64(t.Operations))
+			sum += times[len(times)-1]
+		}
+	}
+	if times == nil {
+		return nil
+	}
+	return &Spread{slices.Min(times), sum / float64(len(times)), slices.Max(times)}
+}

@@ -1,0 +1,200 @@
+package engine
+
+import (
+	"time"
+
+	"fabscope/verbs"
+)
+
+// Format is the version of the JSON documents.
+const Format = 1
+
+// The values of Result.Transport.
+const (
+	TransportVerbs = "verbs"
+	TransportTCP   = "tcp"
+)
+
+// Outcome is how a run ended.
+type Outcome string
+
+// The outcomes. Done allows warnings. Refused means that the plan cannot work,
+// and Unreached that a peer could not be hired; neither started any work.
+const (
+	Done      Outcome = "done"
+	Failed    Outcome = "failed"
+	Refused   Outcome = "refused"
+	Unreached Outcome = "unreached"
+	Stopped   Outcome = "stopped"
+)
+
+// A Result is all that a run measured. Tables, JSON, CSV and plots are views of it.
+type Result struct {
+	Format    int       `json:"format"`
+	Version   string    `json:"version,omitempty"`
+	Command   string    `json:"command"`
+	Benchmark string    `json:"benchmark"`
+	Started   time.Time `json:"started,omitzero"`
+	Transport string    `json:"transport,omitempty"`
+	// Emulated is set when either end is not a real adapter.
+	Emulated bool `json:"emulated,omitempty"`
+	// Method names the operation, and for write-lat how arrival is seen.
+	Method string `json:"method,omitempty"`
+	// Complete is set when every point was measured in full.
+	Complete bool    `json:"complete"`
+	Outcome  Outcome `json:"outcome,omitempty"`
+	// Settings is the plan with every choice filled in.
+	Settings Plan `json:"settings"`
+	// Nodes holds the near end, then the peer.
+	Nodes    []NodeReport `json:"nodes"`
+	Points   []Point      `json:"points"`
+	Findings []Finding    `json:"findings"`
+}
+
+// Label says what carried the traffic, and must stand beside the figures. It
+// is empty until the ports are chosen.
+func (r Result) Label() string {
+	switch {
+	case r.Transport == TransportTCP:
+		return "TCP, not RDMA"
+	case r.Transport == "" || len(r.Nodes) == 0:
+		return ""
+	case r.Nodes[0].Emulation == verbs.Null:
+		return "null device, emulated"
+	case r.Emulated:
+		return "software " + r.Nodes[0].Fabric + ", emulated"
+	}
+	return r.Nodes[0].Fabric
+}
+
+// A NodeReport describes one end of a run.
+type NodeReport struct {
+	Name    string `json:"name"`
+	Address string `json:"address,omitempty"`
+	Kernel  string `json:"kernel,omitempty"`
+	Device  string `json:"device,omitempty"`
+	Port    int    `json:"port,omitempty"`
+	// Fabric is "InfiniBand", "RoCE" or "iWARP".
+	Fabric    string  `json:"fabric,omitempty"`
+	Emulation string  `json:"emulation,omitempty"`
+	RateGbps  float64 `json:"rate_gbps,omitempty"`
+	LID       uint16  `json:"lid,omitempty"`
+	GIDIndex  *int    `json:"gid_index,omitempty"`
+	GID       string  `json:"gid,omitempty"`
+	MTU       int     `json:"mtu,omitempty"`
+	verbs.Adapter
+	Inline          int  `json:"inline"`
+	ReadDepth       int  `json:"read_depth,omitempty"`
+	RelaxedOrdering bool `json:"relaxed_ordering"`
+	// Waiting is "spin" or "events", and empty for a passive target.
+	Waiting     string `json:"waiting,omitempty"`
+	BufferBytes int    `json:"buffer_bytes,omitempty"`
+	// The counters cover the whole port, other jobs included.
+	CountersBefore verbs.Counters `json:"counters_before,omitempty"`
+	CountersAfter  verbs.Counters `json:"counters_after,omitempty"`
+}
+
+// A Rate is an amount of completed work and the time that it took.
+type Rate struct {
+	Operations uint64  `json:"operations"`
+	Bytes      uint64  `json:"bytes"`
+	Seconds    float64 `json:"seconds"`
+	Gbps       float64 `json:"gbps"`
+	Mops       float64 `json:"mops"`
+}
+
+// MiBps returns the bandwidth in MiB a second.
+func (r Rate) MiBps() float64 { return r.Gbps * 1e9 / 8 / (1 << 20) }
+
+// A Flow is the traffic of one direction, or of both together.
+type Flow struct {
+	// Rate is the initiator's, except on UC and UD, where it is the receiver's.
+	Rate
+	Receiver *Rate `json:"receiver,omitempty"`
+	// Sent and Lost count messages on UC and UD.
+	Sent *uint64 `json:"sent,omitempty"`
+	Lost *uint64 `json:"lost,omitempty"`
+	// LinkShare is the fraction reached of the payload that the link can carry,
+	// where the port's rate means something.
+	LinkShare float64 `json:"link_share,omitempty"`
+}
+
+// A Direction is the traffic that one node initiated in a --bidir run.
+type Direction struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+	Flow
+}
+
+// A Point is the measurement at one size, window and thread count.
+type Point struct {
+	Size    int `json:"size"`
+	Window  int `json:"window"`
+	Threads int `json:"threads"`
+	// WindowUsed is set when the window had to be narrowed; a finding says why.
+	WindowUsed int `json:"window_used,omitempty"`
+	// Partial is set when the point was cut short, or is still being measured.
+	Partial bool `json:"partial,omitempty"`
+	Flow
+	Directions []Direction `json:"directions,omitempty"`
+
+	Latency *Latency `json:"latency_us,omitempty"`
+	// LatencyIs is "half-round-trip" or "round-trip".
+	LatencyIs  string  `json:"latency_is,omitempty"`
+	USPerWrite *Spread `json:"us_per_write,omitempty"`
+
+	VerifiedBytes *uint64 `json:"verified_bytes,omitempty"`
+	// CPU holds the near end, then the peer.
+	CPU       []CPUUse `json:"cpu,omitempty"`
+	PerThread []Thread `json:"per_thread,omitempty"`
+
+	Inline      bool `json:"inline,omitempty"`
+	PostList    int  `json:"post_list,omitempty"`
+	SignalEvery int  `json:"signal_every,omitempty"`
+
+	// The untimed traffic that came with the point. Probes check the path and
+	// find its pace; control messages are empty sends.
+	WarmupOperations uint64 `json:"warmup_operations"`
+	ProbeOperations  uint64 `json:"probe_operations"`
+	ControlMessages  uint64 `json:"control_messages,omitempty"`
+}
+
+// Latency summarises every sample of a point, in microseconds.
+type Latency struct {
+	Min  float64 `json:"min"`
+	Mean float64 `json:"mean"`
+	P25  float64 `json:"p25"`
+	P50  float64 `json:"p50"`
+	P75  float64 `json:"p75"`
+	P99  float64 `json:"p99"`
+	P999 float64 `json:"p999"`
+	Max  float64 `json:"max"`
+}
+
+// A Spread is the range of one figure over the threads.
+type Spread struct {
+	Min  float64 `json:"min"`
+	Mean float64 `json:"mean"`
+	Max  float64 `json:"max"`
+}
+
+// CPUUse is what a point cost at one end.
+type CPUUse struct {
+	Node string `json:"node"`
+	// Percent is the workers' CPU time, where 100 is one core.
+	Percent float64 `json:"percent"`
+	// HostPercent is that of the whole host, kernel included, on the same
+	// scale. It is left out for points too short for the kernel's clock tick.
+	HostPercent *float64 `json:"host_percent,omitempty"`
+}
+
+// A Thread is one worker's part in a point. Its times count from the earliest
+// start on its own node.
+type Thread struct {
+	// Node is set where threads of both ends are listed.
+	Node       string  `json:"node,omitempty"`
+	CPU        int     `json:"cpu"`
+	Operations uint64  `json:"operations"`
+	Start      float64 `json:"start_s"`
+	End        float64 `json:"end_s"`
+}

@@ -1,0 +1,131 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// review finds what the figures and counters of a result show.
+func review(r Result) []Finding {
+	var findings []Finding
+	for _, look := range []func(Result) []Finding{lostMessages, risenCounters, starvedWorkers, missedMarks} {
+		findings = append(findings, look(r)...)
+	}
+	return findings
+}
+
+func wholePoints(r Result) []Point {
+	return slices.DeleteFunc(slices.Clone(r.Points), func(p Point) bool { return p.Partial })
+}
+
+const lossRemedy = "check flow control (`dcb pfc show dev IF`), ECN, and the switches' drop counters"
+
+func lostMessages(r Result) []Finding {
+	var sent, lost uint64
+	for _, point := range wholePoints(r) {
+		if point.Lost != nil {
+			sent, lost = sent+*point.Sent, lost+*point.Lost
+		}
+	}
+	if lost == 0 {
+		return nil
+	}
+	return []Finding{*failure("packet-loss", lossRemedy, "%d of %d messages were lost (%.2g%%)", lost, sent, 100*float64(lost)/float64(sent)).as(Warn)}
+}
+
+// counterGroups names the counters of each driver that stay still on a sound link.
+var counterGroups = []struct {
+	id, means, remedy string
+	names             []string
+}{
+	{"packet-loss", "packets were lost and sent again", lossRemedy, []string{
+		"packet_seq_err", "out_of_sequence", "local_ack_timeout_err", "seq_err_naks_rcvd", "oos_drop_count", "to_retransmits",
+		"tcpRetransSegs", "rcvd_seq_err", "out_of_seq_request",
+	}},
+	{"link-errors", "the link had errors", "clean or swap the cable", []string{
+		"symbol_error", "port_rcv_errors", "link_error_recovery", "link_downed", "local_link_integrity_errors",
+	}},
+}
+
+func risenCounters(r Result) []Finding {
+	var findings []Finding
+	for _, group := range counterGroups {
+		for _, node := range r.Nodes {
+			var risen []string
+			for _, name := range group.names {
+				if before, known := node.CountersBefore[name]; known && node.CountersAfter[name] > before {
+					risen = append(risen, fmt.Sprintf("%s +%d", name, node.CountersAfter[name]-before))
+				}
+			}
+			finding := *failure(group.id, group.remedy, "%s at %s, in this run or other traffic (%s)",
+				group.means, place(node.Device, node.Name), strings.Join(risen, ", ")).at(node.Name, node.Device).as(Warn)
+			if risen != nil && !slices.Contains(findings, finding) {
+				findings = append(findings, finding)
+			}
+		}
+	}
+	return findings
+}
+
+// starvedWorkers notices spinning workers that did not have their cores to themselves.
+func starvedWorkers(r Result) []Finding {
+	const fairShare, longEnough = 90, 0.25
+	severity := Warn
+	if r.Emulated || r.Transport == TransportTCP {
+		severity = Info // there the kernel needs the core too
+	}
+	b, _ := Lookup(r.Benchmark) // without one there are no points
+	var findings []Finding
+	for rank, node := range r.Nodes {
+		var got, time float64
+		for _, point := range wholePoints(r) {
+			// Threads with a count stop one by one, which would look like starving.
+			if node.Waiting != "spin" || len(point.CPU) <= rank || point.Seconds < longEnough || point.Threads > 1 && r.Settings.counted() {
+				continue
+			}
+			workers := point.Threads
+			if b.pattern == roundRobin && rank == score(r.Settings.Reverse) {
+				workers = 1
+			}
+			got, time = got+point.CPU[rank].Percent/float64(workers)*point.Seconds, time+point.Seconds
+		}
+		if got < fairShare*time {
+			findings = append(findings, *failure("cpu-starved", "free a core or choose others with --cpus, or use --events",
+				"the spinning workers on %s got %.0f%% of their cores", node.Name, got/time).at(node.Name, "").as(severity))
+		}
+	}
+	return findings
+}
+
+// missedMarks holds the best point to the user's pass marks, since no sweep is fast at every size.
+func missedMarks(r Result) []Finding {
+	const remedy = "see the other findings, or sweep --size, --window and --threads for a better point"
+	if !r.Complete {
+		return nil
+	}
+	var fastest float64
+	var medians []float64
+	for _, point := range r.Points {
+		if fastest = max(fastest, point.Gbps); point.Latency != nil {
+			medians = append(medians, point.Latency.P50)
+		}
+	}
+	short := func(n float64) string { return formatNumber(roundTo(n, 4)) }
+	switch p := r.Settings; {
+	case fastest < p.MinGbps:
+		return []Finding{*failure("below-line-rate", remedy, "the best bandwidth is %s Gb/s, below the pass mark of %s", short(fastest), short(p.MinGbps))}
+	case p.MaxLatencyUS > 0 && medians == nil:
+		return []Finding{*failure("high-latency", lossRemedy, "no reply came, so the pass mark of %s us is not met", short(p.MaxLatencyUS))}
+	case p.MaxLatencyUS > 0 && slices.Min(medians) > p.MaxLatencyUS:
+		return []Finding{*failure("high-latency", "try `cpupower frequency-set -g performance`, and see the other findings",
+			"the best median is %s us, above the pass mark of %s", short(slices.Min(medians)), short(p.MaxLatencyUS))}
+	}
+	return nil
+}
+
+func roundTo(n float64, digits int) float64 {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(n, 'g', digits, 64), 64) // what was just formatted
+	return rounded
+}

@@ -1,0 +1,156 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"fabscope/verbs"
+	"fabscope/verbs/tcp"
+)
+
+// A side is one end as far as choosing a route goes.
+type side struct {
+	node   string
+	ports  []verbs.Port
+	broken []Finding
+}
+
+// A route is the pair of ports that a run uses, and how each addresses the other.
+type route struct {
+	ports [2]verbs.Port
+	// gids are unset over TCP and iWARP.
+	gids  [2]verbs.GID
+	pkeys [2]int
+	// merit orders routes, the most important consideration first.
+	merit []int
+}
+
+func (r route) overTCP() bool { return r.ports[0].Device == verbs.TCPDevice }
+
+// chooseRoute picks the best pair of ports that can reach each other.
+func chooseRoute(p Plan, sides [2]side) (route, []Finding, error) {
+	names := [2]string{p.Device, cmp.Or(p.PeerDevice, p.Device)}
+	overTCP := route{ports: [2]verbs.Port{tcp.Port(), tcp.Port()}}
+	if slices.Contains(names[:], verbs.TCPDevice) {
+		return overTCP, nil, nil
+	}
+	if names == [2]string{} && len(sides[0].ports)+len(sides[0].broken)+len(sides[1].ports)+len(sides[1].broken) == 0 {
+		warning := noDevice("").as(Warn)
+		warning.Message = "neither end has an RDMA device, so this measures TCP, which is not RDMA"
+		return overTCP, []Finding{*warning}, nil
+	}
+	var usable [2][]verbs.Port
+	for i, s := range sides {
+		var err error
+		if usable[i], err = s.usable(names[i]); err != nil {
+			return route{}, nil, err
+		}
+	}
+	var best route
+	var obstacle error
+	for _, near := range usable[0] {
+		for _, far := range usable[1] {
+			candidate, err := join(p, [2]string{sides[0].node, sides[1].node}, [2]verbs.Port{near, far})
+			// Ports of one kind that cannot be joined say more than ports of two kinds.
+			if err != nil && (obstacle == nil || near.LinkLayer == far.LinkLayer) {
+				obstacle = err
+			}
+			if err == nil && slices.Compare(candidate.merit, best.merit) > 0 {
+				best = candidate
+			}
+		}
+	}
+	if best.merit == nil {
+		return route{}, nil, obstacle
+	}
+	return best, nil, nil
+}
+
+// usable returns the active ports that a --device value means, or why there are none.
+func (s side) usable(name string) ([]verbs.Port, error) {
+	device, number, _ := strings.Cut(name, ":")
+	var named, active []verbs.Port
+	var all []string
+	for _, port := range s.ports {
+		all = append(all, port.Name())
+		if (device == "" || device == port.Device) && (number == "" || number == strconv.Itoa(port.Number)) {
+			if named = append(named, port); port.Active() {
+				active = append(active, port)
+			}
+		}
+	}
+	broken := slices.IndexFunc(s.broken, func(f Finding) bool { return device == "" || f.Device == device })
+	switch {
+	case len(active) > 0:
+		return active, nil
+	case len(named) > 0:
+		return nil, inactive(named[0], s.node)
+	case broken >= 0:
+		finding := s.broken[broken]
+		finding.Message = "on " + s.node + ", " + finding.Message
+		return nil, finding.at(s.node, finding.Device)
+	case name == "":
+		return nil, noDevice(s.node).at(s.node, "")
+	}
+	remedy := "use " + strings.Join(append(all, "tcp"), " or ") + "; --peer-device names the peer's apart"
+	if len(all) == 0 {
+		remedy = "it has no RDMA device at all, so use --device tcp or load the driver"
+	}
+	return nil, refusal{failure("no-device", remedy, "%s has no port %s", s.node, name).at(s.node, name)}
+}
+
+// join finds how two ports can address each other.
+func join(p Plan, nodes [2]string, ports [2]verbs.Port) (route, error) {
+	r, where := route{ports: ports}, [2]string{place(ports[0].Name(), nodes[0]), place(ports[1].Name(), nodes[1])}
+	if fabricOf(ports[0]) != fabricOf(ports[1]) {
+		return r, failure("link-layer-mismatch", "choose ports of one kind with --device and --peer-device",
+			"%s is %s, but %s is %s", where[0], fabricOf(ports[0]), where[1], fabricOf(ports[1]))
+	}
+	var err error
+	if r.pkeys, err = sharedPartition(p.PKey, ports, where); err != nil {
+		return r, err
+	}
+	reach, err := r.chooseGIDs(p, nodes)
+	if err != nil {
+		return r, err
+	}
+	r.merit = []int{
+		score(ports[0].Emulation == "" && ports[1].Emulation == ""), reach.routableType, reach.routable, reach.sameSubnet,
+		int(min(ports[0].RateGbps, ports[1].RateGbps)), reach.sharedBits, score(ports[0].Name() == ports[1].Name()),
+	}
+	return r, nil
+}
+
+func fabricOf(port verbs.Port) string {
+	switch {
+	case port.IWARP:
+		return "iWARP"
+	case port.LinkLayer == verbs.Ethernet:
+		return "RoCE"
+	}
+	return port.LinkLayer
+}
+
+// sharedPartition matches partition keys by value, since their indices differ.
+// Two limited members of a partition cannot talk.
+func sharedPartition(wanted int, ports [2]verbs.Port, where [2]string) ([2]int, error) {
+	const partition, full = 0x7fff, 0x8000
+	if wanted == 0 && (len(ports[0].PKeys) == 0 || len(ports[1].PKeys) == 0) {
+		return [2]int{}, nil
+	}
+	for i, near := range ports[0].PKeys {
+		for j, far := range ports[1].PKeys {
+			if near&partition != 0 && near&partition == far&partition && (near|far)&full != 0 && (wanted == 0 || wanted&partition == int(near&partition)) {
+				return [2]int{i, j}, nil
+			}
+		}
+	}
+	has := fmt.Sprintf("%s has %#04x, and %s has %#04x", where[0], ports[0].PKeys, where[1], ports[1].PKeys)
+	if wanted != 0 {
+		return [2]int{}, refusal{failure("pkey-mismatch", "choose one that both have, or leave out --pkey", "partition %#04x does not join the ports: %s", wanted, has)}
+	}
+	return [2]int{}, failure("pkey-mismatch", "fix the subnet manager's partitions", "no partition has a full member at one end and a member at the other: %s", has)
+}

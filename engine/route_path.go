@@ -1,0 +1,137 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+
+	"fabscope/verbs"
+)
+
+// The acknowledgement timeout is perftest's on hardware. A software device
+// gets longer, or a slow link would retransmit for nothing, and one retry
+// fewer, since it takes 7 as endless.
+const (
+	hardwareAckTimeout, hardwareRetries = 14, 7
+	softwareAckTimeout, softwareRetries = 18, 6
+)
+
+// mtu is the largest that both ports can use.
+func (r route) mtu() int {
+	mtu := min(r.ports[0].MTU, r.ports[1].MTU)
+	if r.ports[0].Driver == "mlx4_core" || r.ports[1].Driver == "mlx4_core" {
+		return min(mtu, 2048) // ConnectX-3 has a fault above that
+	}
+	return mtu
+}
+
+func (r route) software() bool {
+	return r.ports[0].Emulation == verbs.Software || r.ports[1].Emulation == verbs.Software
+}
+
+// settle fills in the plan's path settings from the route.
+func (r route) settle(p Plan) (Plan, error) {
+	chosenGID := p.GIDIndex != nil || p.PeerGIDIndex != nil
+	if p.Device, p.PeerDevice = r.ports[0].Name(), r.ports[1].Name(); r.overTCP() {
+		return p, nil
+	}
+	if active := min(r.ports[0].MTU, r.ports[1].MTU); p.MTU > active {
+		return p, unsupported(fmt.Sprintf("use --mtu %d, or raise the MTU of both interfaces", active), "the ports' active MTU is %d, which is below %d", active, p.MTU)
+	}
+	p.MTU, p.RDMACM = cmp.Or(p.MTU, r.mtu()), p.RDMACM || r.ports[0].IWARP
+	if keys := r.ports[0].PKeys; len(keys) > 0 && !p.RDMACM {
+		p.PKey = int(keys[r.pkeys[0]])
+	}
+	if p.AckTimeout == nil && !p.lossy() {
+		if p.AckTimeout = new(hardwareAckTimeout); r.software() {
+			p.AckTimeout = new(softwareAckTimeout)
+		}
+	}
+	// InfiniBand needs a global header only to leave the subnet or to carry a class.
+	global := chosenGID || p.TClass != 0 || r.ports[0].NeedsGRH || r.ports[1].NeedsGRH || commonPrefix(r.gids[0].Address, r.gids[1].Address) < 64
+	if !r.ports[0].IWARP && (global || r.ports[0].LinkLayer == verbs.Ethernet) {
+		p.GIDIndex, p.PeerGIDIndex = new(r.gids[0].Index), new(r.gids[1].Index)
+	}
+	return p, nil
+}
+
+// path is one end's view of the route, under a settled plan.
+func (r route) path(p Plan, rank int, node string) (verbs.Path, error) {
+	own, far := r.ports[rank], r.ports[1-rank]
+	path := verbs.Path{
+		Device: own.Device, Port: own.Number, RDMACM: p.RDMACM, LocalIP: own.IP,
+		Global: p.GIDIndex != nil, GIDIndex: r.gids[rank].Index, PeerGID: r.gids[1-rank].Address, PeerLID: far.LID,
+		MTU: p.MTU, PKeyIndex: r.pkeys[rank], ServiceLevel: p.SL, TrafficClass: p.TClass, Retries: hardwareRetries,
+		ReadsOut: min(own.Limits.ReadsOut, far.Limits.ReadsIn), ReadsIn: own.Limits.ReadsIn,
+		// On iWARP, the end that called must be the first to send.
+		Dials: (rank == 0) != p.Reverse,
+	}
+	if p.AckTimeout != nil {
+		path.AckTimeout = *p.AckTimeout
+	}
+	if r.software() {
+		path.Retries = softwareRetries
+	}
+	if !p.RDMACM {
+		return path, nil
+	}
+	path.ReadsIn = min(path.ReadsIn, far.Limits.ReadsOut)
+	if fabricOf(own) == "RoCE" {
+		path.LocalIP = r.gids[rank].Address
+	}
+	if !path.LocalIP.IsGlobalUnicast() && !path.LocalIP.Is4() {
+		return path, unsupported("give its interface one (IPoIB, on InfiniBand), or leave out --rdma-cm",
+			"rdma_cm needs an IP address, and %s has none that can be routed", place(own.Name(), node))
+	}
+	return path, nil
+}
+
+// notes are what is worth knowing about the route before it is used.
+func (r route) notes(nodes [2]string) []Finding {
+	near, far := r.ports[0], r.ports[1]
+	const remedy = "raise it at both ends and on the switches (`ip link set IF mtu 4200`)"
+	switch {
+	case near.MTU != far.MTU:
+		return []Finding{*failure("mtu-mismatch", remedy, "%s has an MTU of %d and %s of %d, so the run uses the lower",
+			place(near.Name(), nodes[0]), near.MTU, place(far.Name(), nodes[1]), far.MTU).as(Warn)}
+	case fabricOf(near) == "RoCE" && near.MTU < min(near.MaxMTU, far.MaxMTU):
+		return []Finding{*failure("mtu-small", remedy, "the ports use an MTU of %d, but could use %d", near.MTU, min(near.MaxMTU, far.MaxMTU)).as(Info)}
+	}
+	return nil
+}
+
+// capacity returns the payload that the link can carry each way, in Gb/s, or 0
+// where the ports' rates mean nothing: on emulated devices, and within one port.
+func (r route) capacity(p Plan) float64 {
+	near, far := r.ports[0], r.ports[1]
+	if r.overTCP() || near.Emulation != "" || far.Emulation != "" || near.GUID == far.GUID && near.Number == far.Number {
+		return 0
+	}
+	// Ethernet: preamble and gap 20, frame 18, IPv4 20, UDP 8, transport 12, CRC 4.
+	// InfiniBand: local route 8, transport 12, CRCs 6, and a global header of 40.
+	overhead := 82
+	switch {
+	case near.LinkLayer == verbs.InfiniBand:
+		overhead = 26 + 40*score(p.GIDIndex != nil)
+	case r.gids[0].Type == verbs.GIDRoCEv1:
+		overhead = 94
+	case r.gids[0].Address.Is6():
+		overhead = 102
+	}
+	return min(dataRate(near), dataRate(far)) * float64(p.MTU) / float64(p.MTU+overhead)
+}
+
+// dataRate takes off the line coding, which the older InfiniBand rates include.
+func dataRate(port verbs.Port) float64 {
+	var lanes int
+	var speed string
+	if _, err := fmt.Sscanf(port.Speed, "%dX %s", &lanes, &speed); err != nil || port.LinkLayer != verbs.InfiniBand {
+		return port.RateGbps
+	}
+	switch speed {
+	case "SDR", "DDR", "QDR":
+		return port.RateGbps * 8 / 10
+	case "FDR": // 14.0625 Gb/s a lane, stated as 14
+		return port.RateGbps * 14.0625 / 14 * 64 / 66
+	}
+	return port.RateGbps
+}

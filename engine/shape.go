@@ -1,0 +1,186 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	"fabscope/verbs"
+	"fabscope/verbs/loop"
+)
+
+// Terms are what the ranks of a job agree on. Each works out its own shape from them.
+type terms struct {
+	Benchmark string `json:"benchmark"`
+	// Plan has every choice filled in.
+	Plan Plan `json:"plan"`
+	// ReceiveLimit is the most receives that a lane can hold at either end.
+	ReceiveLimit int  `json:"receive_limit"`
+	NoImm        bool `json:"no_imm,omitempty"`
+	// Polled is set where even a passive target needs a worker.
+	Polled bool `json:"polled,omitempty"`
+}
+
+// A role is a rank's part: it starts operations, is their target, or both.
+type role struct{ initiates, targeted bool }
+
+func (t terms) benchmark() Benchmark {
+	b, _ := Lookup(t.Benchmark) // checked with the plan
+	return b
+}
+
+func (t terms) roleOf(rank int) role {
+	first := (rank == 0) != t.Plan.Reverse
+	return role{initiates: first || t.Plan.Bidir, targeted: !first || t.Plan.Bidir}
+}
+
+// op is the operation in force. A receiver can check or count writes, and tell
+// which sends were lost, only by their immediate data.
+func (t terms) op() verbs.Op {
+	p := t.Plan
+	switch op := t.benchmark().op; {
+	case op == verbs.Write && (p.Imm || p.lossy() || p.Verify):
+		return verbs.WriteImm
+	case op == verbs.Send && (p.Imm || p.lossy()):
+		return verbs.SendImm
+	case op.IsAtomic() && p.Atomic == compareSwap:
+		return verbs.CompareSwap
+	default:
+		return op
+	}
+}
+
+// watches reports whether arrival is seen in a message's last byte.
+func (t terms) watches() bool { return t.benchmark().Latency() && t.op() == verbs.Write }
+
+// A shape is what one rank sets up for a whole sweep.
+type shape struct {
+	// Each link is a completion queue with its lanes (queue pairs) and buffers.
+	links, lanes, workers int
+	// serves is set if the workers have to answer the far end.
+	serves bool
+
+	laneWindow, sendDepth, receiveDepth, receiveSize int
+	// ahead is how many messages a lane's receiver has room for.
+	ahead int
+	// slots is how many messages a lane keeps apart, when verifying.
+	slots, slotSize int
+	// The bytes of each link's buffers.
+	out, in, mailbox int
+}
+
+const (
+	pingPongReceives, pingPongSlots = 8, 2
+	poolSize                        = 1 << 20
+)
+
+func (t terms) shape(r role) shape {
+	p, b, op := t.Plan, t.benchmark(), t.op()
+	threads := slices.Max(p.Threads)
+	s := shape{
+		links: threads, lanes: p.QPs, workers: threads,
+		laneWindow: (slices.Max(p.Windows) + p.QPs - 1) / p.QPs, slotSize: loop.Stride(slices.Max(p.Sizes)),
+	}
+	answers := op.UsesReceive() || b.pattern == bursts || b.Latency() && !op.Fetches()
+	s.serves = r.targeted && (answers || t.Polled || r.initiates)
+	switch {
+	case b.pattern == roundRobin && r.initiates:
+		if s.links, s.workers = 1, 1; p.Private {
+			s.lanes = threads
+		}
+	case b.pattern == roundRobin && !p.Private:
+		s.links = 1
+	case !r.initiates && !s.serves:
+		s.workers = 0
+	}
+	s.sizeQueues(t, r)
+	s.sizeBuffers(t, r)
+	return s
+}
+
+func (s *shape) sizeQueues(t terms, r role) {
+	p, b, op := t.Plan, t.benchmark(), t.op()
+	// Four windows of receives keep a sender going while a grant is on its way.
+	s.ahead = min(max(4*s.laneWindow, 128), max(t.ReceiveLimit-loop.ReceiveSlack, 1))
+	switch {
+	case p.Verify && b.Latency():
+		s.slots = pingPongSlots
+	case p.Verify && !op.IsAtomic():
+		s.slots = min(max(verifyBudget/(s.links*s.lanes*s.slotSize), 1), s.laneWindow)
+		s.ahead = min(s.ahead, s.slots)
+	}
+	if s.sendDepth = loop.SendSlack; r.initiates {
+		s.sendDepth += s.laneWindow
+	}
+	switch {
+	case b.Latency() && op.UsesReceive():
+		s.receiveDepth = pingPongReceives
+	case op.UsesReceive() && r.targeted:
+		s.receiveDepth = s.ahead + loop.ReceiveSlack
+	case op.UsesReceive() || b.pattern == bursts || p.Bidir:
+		s.receiveDepth = 2 * loop.ReceiveSlack
+	}
+}
+
+func (s *shape) sizeBuffers(t terms, r role) {
+	p, b, op := t.Plan, t.benchmark(), t.op()
+	gives, takes := r.initiates, r.targeted
+	switch {
+	case op == verbs.Read:
+		gives, takes = takes, gives
+	case b.pattern == pingPong:
+		gives, takes = true, true
+	}
+	messages := s.slotSize * max(s.slots, 1)
+	if s.slots > 0 && b.streams() {
+		messages *= s.lanes
+	}
+	switch {
+	case gives && op == verbs.Read:
+		s.out = s.slotSize + loop.MinBuffer
+	case gives && b.pattern == taggedStream:
+		s.out = max(messages, poolSize)
+	case gives:
+		s.out = messages
+	}
+	switch {
+	case op.IsAtomic():
+		s.in = loop.AtomicOffset(s.lanes)
+	case takes && (op == verbs.Send || op == verbs.SendImm):
+		s.receiveSize = slices.Max(p.Sizes)
+	case takes:
+		s.in = messages
+	}
+	if t.NoImm {
+		s.receiveSize = max(s.receiveSize, loop.ControlSize)
+	}
+	header := (&loop.Link{Connection: p.Connection}).Header()
+	if s.mailbox = loop.Stride(header + s.receiveSize); p.Verify {
+		s.mailbox *= s.lanes * s.receiveDepth
+	}
+	for _, size := range []*int{&s.out, &s.in, &s.mailbox} {
+		*size = max((*size+loop.MinBuffer-1)/loop.MinBuffer, 1) * loop.MinBuffer
+	}
+}
+
+func (s shape) linkBytes() int { return s.out + s.in + s.mailbox }
+
+func (s shape) cqDepth() int { return s.lanes * (s.sendDepth + s.receiveDepth) }
+
+func (s shape) checkMemory() error {
+	if total := s.links * s.linkBytes(); total > maxBuffers {
+		remedy := "use a smaller --size"
+		if fit := maxBuffers / s.linkBytes(); fit > 0 {
+			remedy += fmt.Sprintf(", or --threads %d", fit)
+		}
+		return unsupported(remedy, "the buffers of one end would take %d threads x (%s outgoing + %s incoming) = %s, and the limit is %s",
+			s.links, mebibytes(s.out), mebibytes(s.in+s.mailbox), mebibytes(total), mebibytes(maxBuffers))
+	}
+	if entries := s.links * s.cqDepth(); entries > maxQueueEntries {
+		return unsupported("use a smaller --window or fewer --threads",
+			"the queues of one end would hold %d threads x %d requests and receives = %d, and the limit is %d",
+			s.links, s.cqDepth(), entries, maxQueueEntries)
+	}
+	return nil
+}
+
+func mebibytes(bytes int) string { return formatNumber(float64((bytes*100+1<<19)>>20)/100) + " MiB" }

@@ -1,0 +1,151 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"time"
+)
+
+const (
+	probeSize = 64
+	// longestWarmup bounds the default warm-up of a timed point.
+	longestWarmup = 100 * time.Millisecond
+)
+
+// A step is one point of the sweep, while it is being measured.
+type step struct {
+	*director
+	point Point
+	// window is the one in use, which may be narrower than the point's.
+	window int
+}
+
+func (d *director) sweep(ctx context.Context) error {
+	p := d.terms.Plan
+	if d.terms.op().IsAtomic() && !d.checksAtomics() {
+		d.note(failure("unchecked", "", "atomics change nothing on the null device, so their final value is not checked").as(Info))
+	}
+	for _, threads := range p.Threads {
+		for _, window := range p.Windows {
+			for _, size := range p.Sizes {
+				s := &step{d, Point{Size: size, Window: window, Threads: threads}, window}
+				if err := s.measure(ctx); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// note adds a finding, unless it is there already.
+func (d *director) note(f *Finding) {
+	if !slices.Contains(d.result.Findings, *f) {
+		d.result.Findings = append(slices.Clip(d.result.Findings), *f)
+	}
+}
+
+func (s *step) measure(ctx context.Context) error {
+	s.view.beginPoint()
+	s.publish()
+	for _, prelude := range []func(context.Context) error{s.probe, s.fitWindow, s.warmUp} {
+		if err := prelude(ctx); err != nil {
+			return err
+		}
+	}
+	b := s.bout(s.window, true)
+	if b.Count, _ = s.counts(); b.Count == 0 {
+		b.Duration = time.Duration(s.terms.Plan.Seconds * float64(time.Second))
+	}
+	s.describeBout(b)
+	s.view.phase = Measuring
+	s.publish()
+	tallies, err := s.play(ctx, b, func(tallies [2]tally) { s.watch(b, tallies, false) })
+	point := s.reckon(tallies)
+	point.Partial = err != nil
+	if s.watch(b, tallies, true); err == nil || point.Operations > 0 {
+		s.result.Points = append(s.result.Points, point)
+	}
+	if err == nil && !b.Paced {
+		s.learn(b, tallies)
+	}
+	return err
+}
+
+func (s *step) describeBout(b bout) {
+	if s.window != s.point.Window {
+		s.point.WindowUsed = s.window
+	}
+	if laneWindow := (b.Window + s.terms.Plan.QPs - 1) / s.terms.Plan.QPs; s.terms.benchmark().streams() {
+		s.point.PostList, s.point.SignalEvery = min(b.List, laneWindow), min(b.SignalEvery, laneWindow)
+	}
+	s.point.Inline = b.Size > 0 && b.Size <= s.result.Nodes[score(s.terms.Plan.Reverse)].Inline
+}
+
+// untimed plays a bout whose operations are only accounted for.
+func (s *step) untimed(ctx context.Context, b bout, account *uint64) ([2]tally, error) {
+	tallies, err := s.play(ctx, b, nil)
+	for _, t := range tallies {
+		*account += t.Posted
+		s.point.ControlMessages += t.Controls
+	}
+	return tallies, err
+}
+
+// probe sends a small message on every queue pair before the first point. That
+// tells a blocked path from one that only drops large packets. The first
+// round wakes the path up, and the second times it.
+func (s *step) probe(ctx context.Context) error {
+	p := s.terms.Plan
+	for s.bouts < 2 {
+		b := bout{Size: min(probeSize, slices.Max(p.Sizes)), Window: p.QPs, Threads: slices.Max(p.Threads), List: 1, SignalEvery: 1}
+		b.Count, b.Expected = s.countOfWindow(b.Window), s.pace.generous(b.Size, b.Threads)
+		tallies, err := s.untimed(ctx, b, &s.point.ProbeOperations)
+		if err != nil {
+			return err
+		}
+		s.pace.roundTrip = max(tallies[0].Span, tallies[1].Span)
+	}
+	return nil
+}
+
+// countOfWindow returns the count that posts one window.
+func (s *step) countOfWindow(window int) uint64 {
+	if s.terms.benchmark().pattern == bursts {
+		return 1
+	}
+	return uint64(window)
+}
+
+// counts returns the timed and untimed counts of a point, or zeroes if it lasts for a time.
+func (s *step) counts() (timed, untimed uint64) {
+	p := s.terms.Plan
+	switch timed = uint64(p.Iterations); {
+	case p.AutoIterations && s.point.Size <= 8<<10:
+		timed, untimed = 1000, 10
+	case p.AutoIterations:
+		timed, untimed = 20, 2
+	case timed > 0:
+		untimed = min(timed/10+1, max(s.countOfWindow(s.window), 10))
+	}
+	if p.Warmup != nil {
+		untimed = uint64(*p.Warmup)
+	}
+	return timed, untimed
+}
+
+func (s *step) warmUp(ctx context.Context) error {
+	p, b := s.terms.Plan, s.bout(s.window, true)
+	if _, b.Count = s.counts(); p.Warmup == nil && !p.counted() {
+		// Finding the pace may already have been warm-up enough.
+		b.Duration = min(time.Duration(p.Seconds*float64(time.Second))/10, longestWarmup) - s.pace.spent
+	}
+	if b.Count == 0 && b.Duration <= 0 {
+		return nil
+	}
+	tallies, err := s.untimed(ctx, b, &s.point.WarmupOperations)
+	if err == nil && !b.Paced {
+		s.learn(b, tallies)
+	}
+	return err
+}

@@ -1,0 +1,105 @@
+package engine
+
+import (
+	"slices"
+	"time"
+)
+
+// keptSamples is the least history that a snapshot holds: five minutes.
+const keptSamples = 3000
+
+// A view is the state of a run that only the screen needs.
+type view struct {
+	phase   Phase
+	began   time.Time
+	planned int
+	live    *Point
+	// fraction is how much of the live point is done.
+	fraction float64
+	// samples is only ever appended to or replaced, so snapshots can share it.
+	samples []Sample
+	// plotted is each direction's count as of the last sample.
+	plotted [2]Rate
+}
+
+func (v *view) beginPoint() {
+	v.phase, v.live, v.fraction, v.plotted = WarmingUp, nil, 0, [2]Rate{}
+}
+
+// publish replaces the snapshot. The result's lists are never changed in
+// place, and its points are only appended to, so they need no copying.
+func (d *director) publish() {
+	v, result := &d.view, d.result
+	result.Points = slices.Clip(result.Points)
+	done := float64(len(result.Points))
+	if v.live != nil {
+		done += v.fraction
+	}
+	d.run.snapshot.Store(&Snapshot{
+		Phase: v.phase, Result: result, Live: v.live, Samples: slices.Clip(v.samples),
+		Planned: v.planned, Progress: min(done/float64(max(v.planned, 1)), 1),
+	})
+}
+
+// watch shows the point so far.
+func (s *step) watch(b bout, tallies [2]tally, last bool) {
+	point := s.reckon(tallies)
+	point.Partial = true
+	if sample, due := s.nextSample(b, point, tallies, last); due {
+		sample.Seconds, sample.Point = time.Since(s.view.began).Seconds(), len(s.result.Points)
+		if len(s.view.samples) == 2*keptSamples {
+			s.view.samples = slices.Clone(s.view.samples[keptSamples:])
+		}
+		s.view.samples = append(s.view.samples, sample)
+	}
+	if s.view.fraction = min(point.Seconds/max(b.Duration.Seconds(), 1e-9), 1); b.Count > 0 {
+		each := float64(b.Count) * float64(b.Window) / float64(s.countOfWindow(b.Window))
+		s.view.fraction = min(float64(point.Operations)/(each*float64(b.Threads*max(len(point.Directions), 1))), 1)
+	}
+	if !last && point.Operations > 0 {
+		s.view.live = &point
+		s.publish()
+	}
+}
+
+// nextSample returns the traffic since the last sample, once that is worth plotting.
+func (s *step) nextSample(b bout, point Point, tallies [2]tally, last bool) (sample Sample, due bool) {
+	flows := []Rate{point.Rate}
+	if point.Directions != nil {
+		flows = []Rate{point.Directions[0].Rate, point.Directions[1].Rate}
+	}
+	for i, now := range flows {
+		before := s.view.plotted[i]
+		recent := rateOf(now.Operations-min(before.Operations, now.Operations), now.Bytes-min(before.Bytes, now.Bytes), time.Duration((now.Seconds-before.Seconds)*1e9))
+		if !s.worthPlotting(b, recent, last && before.Operations == 0) {
+			return sample, false
+		}
+		if sample.Gbps, sample.Mops = sample.Gbps+recent.Gbps, sample.Mops+recent.Mops; i == 1 {
+			sample.ReverseGbps = recent.Gbps
+		}
+	}
+	if s.terms.benchmark().Latency() {
+		recent := reckoning{terms: s.terms}.latency(tallies[score(s.terms.Plan.Reverse)].Recent)
+		if recent == nil {
+			return sample, false
+		}
+		sample.P50, sample.P99 = recent.P50, recent.P99
+	}
+	copy(s.view.plotted[:], flows)
+	return sample, true
+}
+
+// worthPlotting waits for enough completions that their graininess is not
+// plotted as noise, and plots nothing as zero only when something was due.
+func (s *step) worthPlotting(b bout, recent Rate, only bool) bool {
+	const enoughSignals, longest = 16, 0.5
+	switch {
+	case recent.Operations == 0:
+		return !b.Paced && recent.Seconds >= longest+b.Expected.Seconds()
+	case only:
+		return true
+	case recent.Seconds < sampleEvery.Seconds()/2:
+		return false
+	}
+	return s.terms.benchmark().Latency() || recent.Operations >= uint64(enoughSignals*b.SignalEvery) || recent.Seconds >= longest
+}

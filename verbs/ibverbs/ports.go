@@ -1,0 +1,157 @@
+package ibverbs
+
+// #include "library.h"
+import "C"
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"fabscope/verbs"
+)
+
+// A Fault is why a device that the kernel has cannot be used.
+type Fault struct {
+	Device string
+	Err    error
+}
+
+// List describes every port of every usable device, and says what is wrong
+// with the others. A node without RDMA has neither.
+func List() ([]verbs.Port, []Fault) {
+	if err := loadVerbs(); err != nil {
+		return nil, system.unlisted(nil, err)
+	}
+	var ports []verbs.Port
+	var faults []Fault
+	var listed []string
+	eachDevice(func(name string, device *C.struct_ibv_device) {
+		listed = append(listed, name)
+		found, err := describeDevice(name, device)
+		if ports = append(ports, found...); err != nil {
+			faults = append(faults, Fault{name, err})
+		}
+	})
+	// Shorter names first, so that mlx5_2 comes before mlx5_10.
+	slices.SortStableFunc(ports, func(a, b verbs.Port) int {
+		if len(a.Device) != len(b.Device) {
+			return len(a.Device) - len(b.Device)
+		}
+		return strings.Compare(a.Device, b.Device)
+	})
+	return ports, append(faults, system.unlisted(listed, nil)...)
+}
+
+func eachDevice(visit func(string, *C.struct_ibv_device)) {
+	var count C.int
+	list := C.ibv_get_device_list(&count)
+	if list == nil { // a kernel without RDMA
+		return
+	}
+	defer C.ibv_free_device_list(list)
+	for _, device := range unsafe.Slice(list, count) {
+		visit(C.GoString(&device.name[0]), device)
+	}
+}
+
+// openContext also returns the device's attributes. The caller closes the context.
+func openContext(device *C.struct_ibv_device) (*C.struct_ibv_context, *C.struct_ibv_device_attr, error) {
+	context, errno := C.ibv_open_device(device)
+	if context == nil && errors.Is(errno, fs.ErrPermission) {
+		return nil, nil, fmt.Errorf("%w: /dev/infiniband/%s: %w", ErrNoPermission, C.GoString(&device.dev_name[0]), errno)
+	}
+	if context == nil {
+		return nil, nil, creationFailure("open the device", errno)
+	}
+	attr := new(C.struct_ibv_device_attr)
+	if err := check("query the device", C.ibv_query_device(context, attr)); err != nil {
+		C.ibv_close_device(context)
+		return nil, nil, err
+	}
+	return context, attr, nil
+}
+
+func describeDevice(name string, device *C.struct_ibv_device) ([]verbs.Port, error) {
+	context, attr, err := openContext(device)
+	if err != nil {
+		return nil, err
+	}
+	defer C.ibv_close_device(context)
+	guid := binary.NativeEndian.AppendUint64(nil, uint64(attr.node_guid))
+	common := verbs.Port{
+		Device: name, IWARP: device.transport_type == C.IBV_TRANSPORT_IWARP,
+		Adapter: verbs.Adapter{
+			Firmware: C.GoString(&attr.fw_ver[0]), GUID: fmt.Sprintf("%x:%x:%x:%x", guid[:2], guid[2:4], guid[4:6], guid[6:]),
+		},
+		Limits: verbs.Limits{
+			QueueDepth: int(attr.max_qp_wr), CQDepth: int(attr.max_cqe), QPs: int(attr.max_qp),
+			ReadsOut: min(int(attr.max_qp_init_rd_atom), 255), ReadsIn: min(int(attr.max_qp_rd_atom), 255),
+			Atomics: attr.atomic_cap != C.IBV_ATOMIC_NONE,
+		},
+	}
+	if attr.max_srq > 0 {
+		common.Limits.SRQDepth = int(attr.max_srq_wr)
+	}
+	var ports []verbs.Port
+	for number := 1; number <= int(attr.phys_port_cnt); number++ {
+		port := common
+		port.Number = number
+		if err := queryPort(context, &port); err != nil {
+			return ports, err
+		}
+		system.addDetail(&port)
+		ports = append(ports, port)
+	}
+	return ports, nil
+}
+
+var (
+	portStates = map[C.int]string{
+		C.IBV_PORT_DOWN: verbs.StateDown, C.IBV_PORT_INIT: "init", C.IBV_PORT_ARMED: "armed",
+		C.IBV_PORT_ACTIVE: verbs.StateActive, C.IBV_PORT_ACTIVE_DEFER: verbs.StateActive,
+	}
+	physicalStates = map[C.uint8_t]string{1: "sleep", 2: "polling", 3: "disabled", 4: "training", 5: "link-up", 6: "recovering"}
+	laneCounts     = map[C.uint8_t]int{1: 1, 2: 4, 4: 8, 8: 12, 16: 2}
+	laneSpeeds     = map[C.uint8_t]struct {
+		name string
+		gbps float64
+	}{1: {"SDR", 2.5}, 2: {"DDR", 5}, 4: {"QDR", 10}, 8: {"FDR10", 10}, 16: {"FDR", 14}, 32: {"EDR", 25}, 64: {"HDR", 50}, 128: {"NDR", 100}}
+)
+
+func queryPort(context *C.struct_ibv_context, port *verbs.Port) error {
+	var attr C.struct_ibv_port_attr
+	number := C.uint8_t(port.Number)
+	if err := check("query the port", C.ibv_query_port(context, number, (*C.struct__compat_ibv_port_attr)(unsafe.Pointer(&attr)))); err != nil {
+		return err
+	}
+	port.State, port.PhysicalState = portStates[attr.state], physicalStates[attr.phys_state]
+	port.MTU, port.MaxMTU, port.Limits.MessageSize = mtuBytes(attr.active_mtu), mtuBytes(attr.max_mtu), int(attr.max_msg_sz)
+	if port.LinkLayer = verbs.Ethernet; attr.link_layer != C.IBV_LINK_LAYER_ETHERNET {
+		port.LinkLayer, port.LID, port.NeedsGRH = verbs.InfiniBand, uint16(attr.lid), attr.flags&C.IBV_QPF_GRH_REQUIRED != 0
+	}
+	if lanes, speed := laneCounts[attr.active_width], laneSpeeds[attr.active_speed]; lanes > 0 && speed.gbps > 0 {
+		port.RateGbps, port.Speed = float64(lanes)*speed.gbps, fmt.Sprintf("%dX %s", lanes, speed.name)
+	}
+	port.GIDs = queryGIDs(context, *port, int(attr.gid_tbl_len))
+	for index := range C.int(attr.pkey_tbl_len) {
+		var key [2]byte
+		C.ibv_query_pkey(context, number, index, (*C.uint16_t)(unsafe.Pointer(&key))) // a failure leaves 0, which is no key
+		port.PKeys = append(port.PKeys, binary.BigEndian.Uint16(key[:]))
+	}
+	for len(port.PKeys) > 0 && port.PKeys[len(port.PKeys)-1]&0x7fff == 0 {
+		port.PKeys = port.PKeys[:len(port.PKeys)-1]
+	}
+	return nil
+}
+
+func mtuBytes(code C.int) int {
+	if code < C.IBV_MTU_256 || code > C.IBV_MTU_4096 {
+		return 0
+	}
+	return 128 << code
+}

@@ -1,0 +1,165 @@
+package ibverbs
+
+// #include "queues.h"
+import "C"
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"fabscope/verbs"
+)
+
+// The inline size cannot be queried, so these are tried until one is granted.
+var inlineGuesses = []int{236, 220, 128, 96, 64, 48, 32, 0}
+
+var qpTypes = map[verbs.Connection]C.uint32_t{verbs.RC: C.IBV_QPT_RC, verbs.UC: C.IBV_QPT_UC, verbs.UD: C.IBV_QPT_UD}
+
+// An InlineError means that the device grants less inline data than was asked for.
+type InlineError struct{ Granted int }
+
+func (e *InlineError) Error() string {
+	return fmt.Sprintf("the device does not grant that much inline data, but does grant %d bytes", e.Granted)
+}
+
+// A receiver posts to a queue pair's own receive queue, or to a shared one.
+type receiver struct {
+	qp     *C.struct_ibv_qp
+	srq    *C.struct_ibv_srq
+	staged *[C.BATCH]C.struct_request
+}
+
+type qp struct {
+	receiver
+	sender *C.struct_sender
+	inline int
+}
+
+func (d *device) NewSRQ(depth int) (verbs.ReceiveQueue, error) {
+	attr := C.struct_ibv_srq_init_attr{attr: C.struct_ibv_srq_attr{max_wr: C.uint32_t(depth), max_sge: 1}}
+	srq, errno := C.ibv_create_srq(d.pd, &attr)
+	if srq == nil {
+		return nil, creationFailure("create a shared receive queue", errno)
+	}
+	d.onClose("destroy a shared receive queue", func() C.int { return C.ibv_destroy_srq(srq) })
+	return receiver{srq: srq, staged: allocateOne[[C.BATCH]C.struct_request](d)}, nil
+}
+
+func (d *device) NewQP(config verbs.QPConfig) (verbs.PreparedQP, error) {
+	created, inline, err := d.createQPWithInline(config)
+	if err != nil {
+		return nil, err
+	}
+	p := &preparedQP{
+		device: d, connection: config.Connection, psn: rand.Uint32N(1 << 24), shared: config.SRQ != nil,
+		qp: qp{receiver{qp: created, staged: &config.CQ.(cq).queue.staged}, allocateOne[C.struct_sender](d), inline},
+	}
+	p.qp.sender.qp = created
+	d.undo = append(d.undo, p.destroy)
+	if d.path.RDMACM {
+		return p.withCM()
+	}
+	return p, p.initialise()
+}
+
+func (d *device) createQPWithInline(config verbs.QPConfig) (*C.struct_ibv_qp, int, error) {
+	var firstErr error
+	if config.Inline != verbs.AsMuchAsFits {
+		created, err := d.createQP(config, config.Inline)
+		if err == nil {
+			return created, config.Inline, nil
+		}
+		firstErr = err
+	}
+	var err error
+	for _, guess := range inlineGuesses[slices.Index(inlineGuesses, d.inline):] {
+		var created *C.struct_ibv_qp
+		if created, err = d.createQP(config, guess); err != nil {
+			continue
+		}
+		if d.inline = guess; firstErr == nil {
+			return created, guess, nil
+		}
+		if C.ibv_destroy_qp(created); guess < config.Inline {
+			return nil, 0, &InlineError{guess}
+		}
+		return nil, 0, firstErr
+	}
+	return nil, 0, err
+}
+
+func (d *device) createQP(config verbs.QPConfig, inline int) (*C.struct_ibv_qp, error) {
+	queue := config.CQ.(cq).queue
+	attr := C.struct_ibv_qp_init_attr{
+		send_cq: queue.cq, recv_cq: queue.cq, qp_type: qpTypes[config.Connection],
+		cap: C.struct_ibv_qp_cap{max_send_wr: C.uint32_t(config.SendDepth), max_send_sge: 1, max_inline_data: C.uint32_t(inline)},
+	}
+	if config.SRQ != nil {
+		attr.srq = config.SRQ.(receiver).srq
+	} else {
+		// Some drivers refuse an empty receive queue.
+		attr.cap.max_recv_wr, attr.cap.max_recv_sge = C.uint32_t(max(config.ReceiveDepth, 1)), 1
+	}
+	created, errno := C.ibv_create_qp(d.pd, &attr)
+	if created == nil {
+		return nil, creationFailure("create a queue pair of type "+string(config.Connection), errno)
+	}
+	if int(attr.cap.max_inline_data) < inline {
+		C.ibv_destroy_qp(created)
+		return nil, errors.New("create a queue pair: too little inline data was granted")
+	}
+	return created, nil
+}
+
+func (q qp) Number() uint32 { return uint32(q.qp.qp_num) }
+
+func (q qp) MaxInline() int { return q.inline }
+
+func (q qp) Post(requests []verbs.Request) error {
+	for len(requests) > 0 {
+		count := min(len(requests), C.BATCH)
+		for i := range count {
+			q.staged[i] = flatten(&requests[i])
+		}
+		if err := check("post a request", C.post_requests(q.sender, &q.staged[0], C.int(count))); err != nil {
+			return err
+		}
+		requests = requests[count:]
+	}
+	return nil
+}
+
+func (r receiver) PostReceive(receives []verbs.Receive) error {
+	for len(receives) > 0 {
+		count := min(len(receives), C.BATCH)
+		for i := range count {
+			r.staged[i].id, r.staged[i].local = C.uint64_t(receives[i].ID), scatterEntry(receives[i].Local)
+		}
+		if err := check("post a receive", C.post_receives(r.qp, r.srq, &r.staged[0], C.int(count))); err != nil {
+			return err
+		}
+		receives = receives[count:]
+	}
+	return nil
+}
+
+func scatterEntry(span verbs.Span) C.struct_ibv_sge {
+	return C.struct_ibv_sge{addr: C.uint64_t(span.Address()), length: C.uint32_t(len(span.Bytes)), lkey: C.uint32_t(span.LKey)}
+}
+
+func flatten(r *verbs.Request) C.struct_request {
+	flat := C.struct_request{
+		id: C.uint64_t(r.ID), opcode: C.uint32_t(r.Op), imm: C.uint32_t(r.Imm), local: scatterEntry(r.Local),
+		remote_address: C.uint64_t(r.Remote.Address), rkey: C.uint32_t(r.Remote.RKey),
+		operand: C.uint64_t(r.Operand), swap: C.uint64_t(r.Swap),
+	}
+	if r.Signal {
+		flat.flags |= C.IBV_SEND_SIGNALED
+	}
+	if r.Inline {
+		flat.flags |= C.IBV_SEND_INLINE
+	}
+	return flat
+}

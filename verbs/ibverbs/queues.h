@@ -1,0 +1,54 @@
+/* Posting, polling and sleeping: the data path that Go and the C loops share. */
+#pragma once
+#include <stdbool.h>
+
+#include "library.h"
+
+enum { BATCH = 64, QKEY = 0x11111111 };
+
+/* A verbs.Request, flat so that Go can fill it. A receive uses only id and local. */
+struct request {
+	uint64_t id, remote_address, operand, swap;
+	struct ibv_sge local;
+	uint32_t opcode, flags, imm, rkey;
+};
+
+/* A queue pair and, for datagrams, where they go. */
+struct sender {
+	struct ibv_qp *qp;
+	struct ibv_ah *ah;
+	uint32_t far_qpn;
+};
+
+/* A completion queue and the means to sleep on it. */
+struct queue {
+	struct ibv_cq *cq;
+	struct ibv_comp_channel *channel;
+	int wake_fd;
+	bool armed;
+	struct ibv_wc polled[BATCH];
+	struct request staged[BATCH];
+};
+
+struct work {
+	struct ibv_send_wr wr;
+	struct ibv_sge sge;
+};
+
+void build_work(struct work *work, const struct request *request, const struct sender *sender);
+
+/* These return 0 or an errno. Receives go to srq if that is not NULL. */
+int post_requests(const struct sender *sender, const struct request *requests, int count);
+int post_receives(struct ibv_qp *qp, struct ibv_srq *srq, const struct request *receives, int count);
+int wait_for_event(struct queue *queue, int64_t timeout_ns);
+
+static inline int poll_queue(struct queue *queue, int most)
+{
+	return queue->cq->context->ops.poll_cq(queue->cq, most, queue->polled);
+}
+
+static inline int post_work(struct ibv_qp *qp, struct ibv_send_wr *first)
+{
+	struct ibv_send_wr *bad;
+	return qp->context->ops.post_send(qp, first, &bad);
+}

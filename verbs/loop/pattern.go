@@ -1,0 +1,79 @@
+package loop
+
+import (
+	"encoding/binary"
+	"fmt"
+)
+
+// A Pattern is an endless run of bytes that differs with every number mixed in.
+type Pattern uint64
+
+const golden = 0x9e3779b97f4a7c15
+
+// With returns the pattern for one part of a larger whole: a thread, a message.
+func (p Pattern) With(n uint64) Pattern {
+	x := uint64(p) + (n+1)*golden
+	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>27) * 0x94d049bb133111eb
+	return Pattern(x ^ x>>31)
+}
+
+// from returns the pattern that starts so many 8-byte words further on.
+func (p Pattern) from(words int) Pattern { return p + Pattern(words)*golden }
+
+func (p Pattern) word() uint64 { return uint64(p ^ p>>29) }
+
+func (p Pattern) byteAt(offset int) byte { return byte(p.from(offset/8).word() >> (offset % 8 * 8)) }
+
+// Fill writes the start of the pattern.
+func (p Pattern) Fill(to []byte) {
+	for ; len(to) >= 8; to, p = to[8:], p.from(1) {
+		binary.LittleEndian.PutUint64(to, p.word())
+	}
+	for i := range to {
+		to[i] = p.byteAt(i)
+	}
+}
+
+// firstDifference returns the offset of the first wrong byte, or -1.
+func (p Pattern) firstDifference(got []byte) int {
+	offset := 0
+	for next, rest := p, got; len(rest) >= 8 && binary.LittleEndian.Uint64(rest) == next.word(); next, rest = next.from(1), rest[8:] {
+		offset += 8
+	}
+	for ; offset < len(got); offset++ {
+		if got[offset] != p.byteAt(offset) {
+			return offset
+		}
+	}
+	return -1
+}
+
+// A Corruption is data that did not arrive as it was sent.
+type Corruption struct {
+	Lane int
+	// Message counts from 0 on the lane.
+	Message uint64
+	Detail  string
+}
+
+func (c *Corruption) Error() string {
+	return fmt.Sprintf("queue pair %d, message %d: %s", c.Lane, c.Message, c.Detail)
+}
+
+// Misplaced describes a message whose tag or count is not the one due.
+func Misplaced(lane int, due uint64, got int64) *Corruption {
+	return &Corruption{lane, due, fmt.Sprintf("number %d came in its place, so messages were dropped, repeated or reordered", got)}
+}
+
+// check compares message n of a lane with the pattern, and counts it as verified.
+func (l *Link) check(p Pattern, got []byte, size, lane int, n uint64) error {
+	if len(got) != size {
+		return &Corruption{lane, n, fmt.Sprintf("it has %d bytes, not %d", len(got), size)}
+	}
+	if at := p.firstDifference(got); at >= 0 {
+		return &Corruption{lane, n, fmt.Sprintf("the byte at offset %d is %#02x, not %#02x", at, got[at], p.byteAt(at))}
+	}
+	l.Meter.VerifiedBytes.Add(uint64(size))
+	return nil
+}

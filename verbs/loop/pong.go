@@ -1,0 +1,59 @@
+package loop
+
+import "fabscope/verbs"
+
+func (p *player) Serve() error {
+	for {
+		c, n, halted, err := p.awaitPing()
+		if err != nil {
+			return err
+		}
+		if halted {
+			return p.settle()
+		}
+		if err := p.reply(c, n); err != nil {
+			return err
+		}
+		p.link.Meter.Received.Add(1)
+	}
+}
+
+// awaitPing returns the number of the next message, and its receive if it used one.
+func (p *player) awaitPing() (c *verbs.Completion, n uint64, halted bool, err error) {
+	for p.link.Meter.ordered() != Halt {
+		if p.Watches() && p.link.In.Bytes[p.Size-1] == mark(p.served) {
+			return nil, p.served, false, nil
+		}
+		c, err := p.next(longestSleep)
+		switch {
+		case err != nil:
+			return nil, 0, false, err
+		case c == nil || !isReceive(c.ID):
+		case !c.HasImm:
+			return c, p.served, false, nil
+		case tag(c.Imm).inBout(p.Bout):
+			return c, uint64(max(tag(c.Imm).near(p.served), 0)), false, nil
+		default:
+			if err := p.restock(c); err != nil {
+				return nil, 0, false, err
+			}
+		}
+	}
+	return nil, 0, true, nil
+}
+
+func (p *player) reply(c *verbs.Completion, n uint64) error {
+	if c != nil {
+		if p.Verify {
+			if err := p.check(c, n); err != nil {
+				return err
+			}
+		}
+		if err := p.restocks.add(p.link, 0, c.ID); err != nil {
+			return err
+		}
+	}
+	p.served = n + 1
+	p.compose(0, n)
+	return p.post(0)
+}
