@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"net"
 	"os"
 	"regexp"
 	"strings"
@@ -91,5 +92,37 @@ func TestProgressOnATerminalLeavesNoTrace(t *testing.T) {
 	text := newUser(t).console(endless).await(`measuring point 1 of 1: .* Gb/s \[TCP, not RDMA\]`).press("C-c").scrollback(130)
 	if strings.Contains(text, "measuring") || !strings.Contains(text, " partial") {
 		t.Errorf("left:\n%s", text)
+	}
+}
+
+func TestExplorerMovesAsideForAnAgent(t *testing.T) {
+	t.Parallel()
+	holder, err := net.Listen("tcp", "127.0.0.1"+standingAddress)
+	if err != nil {
+		t.Skip("the default port is not ours to take: ", err)
+	}
+	defer holder.Close()
+	newUser(t).console("").await(`port 18615 is taken.* answers on\s+:\d+`).press("q").scrollback(0)
+}
+
+func TestClosingTheTerminalKeepsTheResult(t *testing.T) {
+	t.Parallel()
+	for name, measure := range map[string]func(user) console{
+		"run": func(u user) console { return u.console(endless + "-o r.json").await(`measuring.* Gb/s`) },
+		"explorer": func(u user) console {
+			options := strings.TrimPrefix(endless, "run write-bw")
+			return u.console(options + "--listen 127.0.0.1:0 -o r.json").await("write-bw").press("Enter").await(`4K +128 +(1 +)?\d+\.\d`)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			u := newUser(t)
+			if err := measure(u).Close(); err != nil {
+				t.Fatal(err)
+			}
+			u.start("until test -e r.json; do sleep 0.05; done").exits(0)
+			if r := u.saved("r.json"); len(r.Points) != 1 || !r.Points[0].Partial {
+				t.Errorf("saved %+v", r)
+			}
+		})
 	}
 }

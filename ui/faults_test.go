@@ -39,7 +39,7 @@ func TestPeersThatCannotBeHired(t *testing.T) {
 
 func TestWrongDeviceIsNamed(t *testing.T) {
 	t.Parallel()
-	run := newUser(t).fabscope("run write-bw -d nosuch0 --json").exits(1).complains("nosuch0|RDMA")
+	run := newUser(t).fabscope("run write-bw -d nosuch0 --json").exits(2).complains("no port nosuch0")
 	if r := run.result(); r.Complete || len(r.Points) > 0 || r.Transport == engine.TransportTCP {
 		run.fail("it fell back")
 	}

@@ -44,11 +44,12 @@ func (t *liveTable) follow(run *engine.Run) {
 		}
 		snapshot := run.Snapshot()
 		progress.clear()
+		progress.log(snapshot)
 		t.catchUp(snapshot.Result, snapshot.Phase == engine.Measuring)
 		if t.err != nil && t.onlyOutput {
 			run.Stop()
 		}
-		progress.show(snapshot)
+		progress.draw(snapshot)
 	}
 }
 

@@ -25,16 +25,19 @@ func newProgress(unit report.Unit) *progress {
 	return &progress{unit: unit, redraws: takesEscapes(os.Stderr)}
 }
 
-func (p *progress) show(s *engine.Snapshot) {
-	switch {
-	case s.Phase == engine.Finished:
-	case p.redraws:
-		// A line that wrapped could not be cleared.
-		fmt.Fprintf(os.Stderr, "%.*s", widthOf(os.Stderr)-1, p.describe(s))
-		p.drawn = true
-	case s.Phase == engine.Measuring && time.Since(p.logged) >= logInterval:
+// log adds a line now and then to a stderr that cannot be redrawn.
+func (p *progress) log(s *engine.Snapshot) {
+	if !p.redraws && s.Phase == engine.Measuring && time.Since(p.logged) >= logInterval {
 		fmt.Fprintln(os.Stderr, p.describe(s))
 		p.logged = time.Now()
+	}
+}
+
+// draw leaves a line on a terminal until clear, cut so that it cannot wrap.
+func (p *progress) draw(s *engine.Snapshot) {
+	if p.redraws && s.Phase != engine.Finished {
+		fmt.Fprintf(os.Stderr, "%.*s", widthOf(os.Stderr)-1, p.describe(s))
+		p.drawn = true
 	}
 }
 

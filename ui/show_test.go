@@ -61,7 +61,7 @@ func FuzzSavedResult(f *testing.F) {
 		`"benchmark":"read-bw","points":[{"size":1,"gbps":1.7e308},{"size":2,"gbps":5e-324},{"size":0,"mops":-1}]`,
 		`"benchmark":"send-bw","settings":{"bidir":true,"verify":true,"connection":"ud"},"points":[{"directions":[{"from":"\u001b[2J"},{}],"lost":3,"verified_bytes":18446744073709551615,"cpu":[{}]}]`,
 		`"benchmark":"\u009b2J","command":"\u001b]0;x\u0007","transport":"verbs","method":"\n","nodes":[{"name":"\u202e","fabric":"\u001b[1m"},{}],"points":[{"gbps":1}],"findings":[{"id":"\r","message":"\u007f"}]`,
-		`"benchmark":"write-burst","settings":{"sizes":[5,6,7],"windows":[],"duration_s":1e300},"points":[{"us_per_write":{}}]`,
+		`"benchmark":"write-burst","settings":{"sizes":[9223372036854775805,9223372036854775806,9223372036854775807],"windows":[],"duration_s":1e300},"points":[{"us_per_write":{}}]`,
 	} {
 		f.Add([]byte(`{"format":1,`+fields+`}`), uint8(80))
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -105,6 +106,7 @@ func explain(text []byte, err error) error {
 	line := func(offset int64) int { return 1 + bytes.Count(text[:min(int(offset), len(text))], []byte("\n")) }
 	mistyped, isMistyped := errors.AsType[*json.UnmarshalTypeError](err)
 	syntax, isSyntax := errors.AsType[*json.SyntaxError](err)
+	date, isDate := errors.AsType[*time.ParseError](err)
 
 	var reason string
 	switch {
@@ -122,6 +124,8 @@ func explain(text []byte, err error) error {
 		return fmt.Errorf("line %d: more follows the result; keep one result to a file (> and not >>)", line(syntax.Offset))
 	case isSyntax:
 		reason = fmt.Sprintf("line %d is not valid JSON: %v", line(syntax.Offset), syntax)
+	case isDate:
+		reason = fmt.Sprintf("the time %.40q is not written like 2006-01-02T15:04:05Z", date.Value)
 	default:
 		reason = fmt.Sprintf("a value is damaged: %.200v", err)
 	}
