@@ -71,6 +71,7 @@ linters:
         - name: unreachable-code
         - name: var-declaration
         - name: var-naming
+          arguments: [[QPS]] # QPs are queue pairs
   exclusions:
     presets: [std-error-handling]
 

@@ -40,7 +40,7 @@ var counterGroups = []struct {
 	id, means, remedy string
 	names             []string
 }{
-	{"packet-loss", "packets were lost and sent again", lossRemedy, []string{
+	{"packet-loss", "packets were lost", lossRemedy, []string{
 		"packet_seq_err", "out_of_sequence", "local_ack_timeout_err", "seq_err_naks_rcvd", "oos_drop_count", "to_retransmits",
 		"tcpRetransSegs", "rcvd_seq_err", "out_of_seq_request",
 	}},
@@ -49,21 +49,22 @@ var counterGroups = []struct {
 	}},
 }
 
+// risenCounters gives one finding for both ends, since a loss shows at each.
 func risenCounters(r Result) []Finding {
 	var findings []Finding
 	for _, group := range counterGroups {
+		var risen []string
+		var where NodeReport
 		for _, node := range r.Nodes {
-			var risen []string
 			for _, name := range group.names {
-				if before, known := node.CountersBefore[name]; known && node.CountersAfter[name] > before {
-					risen = append(risen, fmt.Sprintf("%s +%d", name, node.CountersAfter[name]-before))
+				before, known := node.CountersBefore[name]
+				if rise := fmt.Sprintf("%s +%d on %s", name, node.CountersAfter[name]-before, node.Name); known && node.CountersAfter[name] > before && !slices.Contains(risen, rise) {
+					risen, where = append(risen, rise), node
 				}
 			}
-			finding := *failure(group.id, group.remedy, "%s at %s, in this run or other traffic (%s)",
-				group.means, place(node.Device, node.Name), strings.Join(risen, ", ")).at(node.Name, node.Device).as(Warn)
-			if risen != nil && !slices.Contains(findings, finding) {
-				findings = append(findings, finding)
-			}
+		}
+		if risen != nil {
+			findings = append(findings, *failure(group.id, group.remedy, "%s, in this run or other traffic (%s)", group.means, strings.Join(risen, ", ")).at(where.Name, where.Device).as(Warn))
 		}
 	}
 	return findings

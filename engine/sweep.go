@@ -92,19 +92,29 @@ func (s *step) untimed(ctx context.Context, b bout, account *uint64) ([2]tally, 
 	return tallies, err
 }
 
-// probe sends a small message on every queue pair before the first point. That
-// tells a blocked path from one that only drops large packets. The first
-// round wakes the path up, and the second times it.
+// probe sends single messages on every queue pair before the first point. A
+// small one wakes the path up, a second times it, and a full packet tells a
+// path that drops large packets from one that is blocked or lossy.
 func (s *step) probe(ctx context.Context) error {
+	if s.bouts > 0 {
+		return nil
+	}
 	p := s.terms.Plan
-	for s.bouts < 2 {
-		b := bout{Size: min(probeSize, slices.Max(p.Sizes)), Window: p.QPs, Threads: slices.Max(p.Threads), List: 1, SignalEvery: 1}
+	small, packet := min(probeSize, slices.Max(p.Sizes)), min(p.MTU, slices.Max(p.Sizes))
+	sizes := []int{small, small}
+	if packet > small {
+		sizes = append(sizes, packet)
+	}
+	for _, size := range sizes {
+		b := bout{Size: size, Window: p.QPs, Threads: slices.Max(p.Threads), List: 1, SignalEvery: 1}
 		b.Count, b.Expected = s.countOfWindow(b.Window), s.pace.generous(b.Size, b.Threads)
 		tallies, err := s.untimed(ctx, b, &s.point.ProbeOperations)
 		if err != nil {
 			return err
 		}
-		s.pace.roundTrip = max(tallies[0].Span, tallies[1].Span)
+		if size == small {
+			s.pace.roundTrip = max(tallies[0].Span, tallies[1].Span)
+		}
 	}
 	return nil
 }
