@@ -28,7 +28,7 @@ type field struct {
 type choice struct {
 	value, text string
 	// note is worked out only for the choices on screen.
-	note func() string
+	note func(width int) string
 }
 
 func (f field) chosen() int {
@@ -80,7 +80,7 @@ func (m *model) peerField() field {
 		f.text = "this node"
 	}
 	for _, p := range m.roster.peers {
-		f.choices = append(f.choices, choice{p.address, p.name, func() string { return m.peerNote(p) }})
+		f.choices = append(f.choices, choice{p.address, p.name, func(int) string { return m.peerNote(p) }})
 	}
 	return f
 }
@@ -105,12 +105,13 @@ func (m *model) peerNote(p peer) string {
 }
 
 func (m *model) benchmarkField() field {
+	t := m.theme
 	f := field{
 		name: "benchmark", title: "Benchmarks", value: m.benchmark.Name, text: m.benchmark.Name, help: m.benchmark.Summary,
 		set: func(name string) (err error) { m.benchmark, err = engine.Lookup(name); return err },
 	}
 	for _, b := range engine.Catalogue() {
-		f.choices = append(f.choices, choice{b.Name, b.Name, func() string { return m.theme.faint.Render(b.Summary) }})
+		f.choices = append(f.choices, choice{b.Name, b.Name, func(width int) string { return t.faint.Render(t.brief(b.Summary, width)) }})
 	}
 	return f
 }
@@ -134,7 +135,7 @@ func (m *model) optionField(option engine.Option) field {
 
 // choicesFor lists the usual values, with the default and whatever was typed among them.
 func (m *model) choicesFor(option engine.Option, fallback, current string) []choice {
-	byDefault := choice{text: cmp.Or(fallback, "-"), note: func() string { return m.theme.faint.Render("default") }}
+	byDefault := choice{text: cmp.Or(fallback, "-"), note: func(int) string { return m.theme.faint.Render("default") }}
 	var choices []choice
 	has := func(value string) bool {
 		return slices.ContainsFunc(choices, func(c choice) bool { return c.value == value })

@@ -93,9 +93,10 @@ func (m *model) progress(points, width int) string {
 	switch outcome := shown.Result.Outcome; {
 	case shown.Phase == engine.Finished:
 		state, style, count = string(outcome), t.bad, fmt.Sprintf("%d of %s", points, plural(shown.Planned, "point"))
-		if outcome == engine.Done {
+		switch outcome {
+		case engine.Done:
 			style = t.good
-		} else if outcome == engine.Stopped {
+		case engine.Stopped:
 			style = t.warn
 		}
 	case m.trial.stopping:

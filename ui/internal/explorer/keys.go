@@ -42,7 +42,7 @@ func shows(s screen) func(*model, string) { return func(m *model, _ string) { m.
 var bindings = []binding{
 	{keys: keys("enter"), label: "enter", short: "run", long: "run with the settings shown", on: forms, act: does((*model).start)},
 	{
-		keys: keys("up down k j tab shift+tab"), label: "↑↓", short: "setting", long: "go to another setting (also tab, k, j)", on: forms,
+		keys: keys("up down k j tab shift+tab"), label: "↑↓", short: "move", long: "go to another setting (also tab, k, j)", on: forms,
 		act: (*model).moveField,
 	},
 	{
@@ -60,6 +60,13 @@ var bindings = []binding{
 		},
 	},
 	{keys: keys("0 1 2 3 4 5 6 7 8 9"), label: "0-9", long: "type a new value", on: forms, act: (*model).editField},
+	{keys: keys("o"), label: "o", short: "options", long: "open all the options", on: setupScreen, act: shows(optionsScreen)},
+	{keys: keys("esc o"), label: "esc", short: "back", long: "close the options", on: optionsScreen, act: shows(setupScreen)},
+	{keys: keys("a"), label: "a", short: "add peer", long: "add a peer, or a host list", on: setupScreen, act: does(func(m *model) { m.addPeer("") })},
+	{
+		keys: keys("r"), label: "r", short: "result", long: "return to the last result", on: setupScreen,
+		when: func(m *model) bool { return m.trial != nil }, act: shows(runScreen),
+	},
 	{
 		keys: keys("e"), label: "e", short: "edit", long: "edit the value, or type one that starts with a letter", on: forms,
 		when: func(m *model) bool { f := m.focused(); return f.option != nil && !f.option.IsSwitch() },
@@ -69,13 +76,6 @@ var bindings = []binding{
 		keys: keys("backspace delete"), label: "del", long: "go back to its default", on: forms,
 		when: func(m *model) bool { return m.focused().option != nil },
 		act:  does(func(m *model) { _ = m.focused().set("") }), // clearing cannot fail
-	},
-	{keys: keys("o"), label: "o", short: "options", long: "open all the options", on: setupScreen, act: shows(optionsScreen)},
-	{keys: keys("esc o"), label: "esc", short: "back", long: "close the options", on: optionsScreen, act: shows(setupScreen)},
-	{keys: keys("a"), label: "a", short: "add peer", long: "add a peer, or a host list", on: setupScreen, act: does(func(m *model) { m.addPeer("") })},
-	{
-		keys: keys("r"), label: "r", short: "result", long: "return to the last result", on: setupScreen,
-		when: func(m *model) bool { return m.trial != nil }, act: shows(runScreen),
 	},
 	{keys: keys("/"), label: "/", short: "find", long: "find a peer in the list", on: setupScreen, act: does((*model).findPeer)},
 

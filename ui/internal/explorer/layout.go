@@ -13,6 +13,19 @@ const roomyHeight = 28
 
 func (t theme) clip(text string, width int) string { return ansi.Truncate(text, width, t.ellipsis) }
 
+// brief shortens plain text to its first clause, or else to the words that fit.
+func (t theme) brief(text string, width int) string {
+	if len(text) <= width {
+		return text
+	}
+	text = text[:max(width, 0)]
+	if end := strings.IndexAny(text, ",:;"); end > 0 {
+		return text[:end]
+	}
+	text = ansi.Truncate(text, width-ansi.StringWidth(t.ellipsis), "")
+	return text[:max(strings.LastIndex(text, " "), 0)] + t.ellipsis
+}
+
 // pad makes the text exactly so wide.
 func (t theme) pad(text string, width int) string {
 	text = t.clip(text, width)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+	"charm.land/lipgloss/v2"
 
 	"fabscope/engine"
 	"fabscope/peers"
@@ -52,7 +53,8 @@ type model struct {
 	local     localPorts
 	// visitor is a job that another node is running here.
 	visitor peers.Job
-	notice  string
+	// notice stays until the operator starts a run.
+	notice string
 
 	// under is the screen that a page returns to.
 	screen, under screen
@@ -70,7 +72,7 @@ type model struct {
 func newModel(ctx context.Context, config Config) *model {
 	m := &model{
 		ctx: ctx, node: config.Node, self: config.Node.Agent().Self(), theme: newTheme(config.Style), unit: config.Unit,
-		pace: newPace(), wanted: config.Plan, notice: peers.Printable(config.Notice),
+		pace: newPace(), wanted: config.Plan,
 		screen: setupScreen, cursors: map[screen]int{setupScreen: 1},
 	}
 	m.local.ports = engine.PortsOf(m.self)
@@ -88,6 +90,7 @@ func newModel(ctx context.Context, config Config) *model {
 	if config.Demo {
 		m.startDemo()
 	}
+	m.notice = peers.Printable(config.Notice)
 	return m
 }
 
@@ -196,14 +199,18 @@ func (m *model) draw() []string {
 
 func (m *model) header(width int) string {
 	t := m.theme
+	brand := t.brand.Render(" fabscope ") + " "
 	left, right := t.strong.Render(m.self.Name), "answering on "+m.node.Agent().Listening()
 	if m.screen == runScreen {
 		left, right = m.trial.title(t), ""
+		if lines := report.Heading(m.trial.shown.Result); len(lines) > 1 && lipgloss.Width(brand+left+lines[1])+4 <= width {
+			right = lines[1]
+		}
 		if m.trial.frozen {
-			return t.spread(t.brand.Render(" fabscope ")+" "+left, t.alert.Render(" FROZEN: space resumes "), width)
+			return t.spread(brand+left, t.alert.Render(" FROZEN: space resumes "), width)
 		}
 	}
-	return t.spread(t.brand.Render(" fabscope ")+" "+left, t.faint.Render(right), width)
+	return t.spread(brand+left, t.faint.Render(right), width)
 }
 
 // banner tells who is measuring this node, or else gives the opening notice.

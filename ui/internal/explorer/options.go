@@ -21,7 +21,7 @@ func (m *model) drawOptions(width, height int) []string {
 		if i == cursor {
 			cursorRow = len(rows)
 		}
-		rows = append(rows, m.fieldRow(f, i == cursor, nameWidth, left)+" "+t.faint.Render(f.help))
+		rows = append(rows, m.fieldRow(f, i == cursor, nameWidth, left)+" "+t.faint.Render(t.brief(f.help, width-left-1)))
 	}
 
 	below := slices.Concat(m.guide(fields[cursor], width), t.abridge(m.problems(width), width, 4), m.commandLines(m.plan(), width, 2))

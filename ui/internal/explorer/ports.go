@@ -82,7 +82,7 @@ func (m *model) portLines(width, each int) []string {
 		case len(rows) == 0:
 			rows = []string{"no RDMA device"}
 		case len(rows) > each:
-			rows[each-1] = t.spread(rows[each-1], t.faint.Render(fmt.Sprintf("+%d", len(rows)-each)), width-nameWidth-2)
+			rows[each-1] = t.spread(rows[each-1], t.faint.Render(fmt.Sprintf("d shows %d more", len(rows)-each)), width-nameWidth-2)
 			rows = rows[:each]
 		}
 		lines = append(lines, t.beside([]string{t.clip(e.name, nameWidth)}, nameWidth+2, rows)...)

@@ -24,9 +24,6 @@ func (m *model) drawRun(width, height int) []string {
 	top := m.headline(result, width)
 	if m.height > roomyHeight {
 		gap = []string{""}
-		if method := report.Heading(result); len(method) > 1 {
-			top = append(top, "", t.faint.Render(strings.Join(method[1:], "; ")))
-		}
 		top = append(top, "")
 	}
 	command := m.commandLines(m.trial.plan, width, 2)
@@ -42,7 +39,7 @@ func (m *model) drawRun(width, height int) []string {
 		if slices.ContainsFunc(result.Findings, func(f engine.Finding) bool { return f.Severity == engine.Fail }) {
 			limit = max(room-plot.MinHeight-leastTable-2, limit)
 		}
-		findings = append(gap, t.abridge(findings, width, limit)...)
+		findings = slices.Concat(gap, t.abridge(findings, width, limit))
 		middle = append(m.figures(result, gap, width, room-len(findings)), findings...)
 	}
 	return slices.Concat(top, fill(middle, room), command)

@@ -3,6 +3,7 @@ package explorer
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -126,7 +127,7 @@ func (t theme) choiceList(f field, width, height int) []string {
 			line = t.accent.Render(t.chosen + line[1:])
 		}
 		if c.note != nil {
-			line += "  " + c.note()
+			line += "  " + c.note(width-textWidth-4)
 		}
 		lines = append(lines, line)
 	}
@@ -175,6 +176,14 @@ func (m *model) problems(width int) []string {
 	return lines
 }
 
+var flagAndValue = regexp.MustCompile(`( --\S+) ([^-])`)
+
+// commandLines keep each flag on one line with its value.
 func (m *model) commandLines(plan engine.Plan, width, height int) []string {
-	return m.theme.abridge(paragraph(m.theme.faint, "$", peers.Printable(plan.Command()), width), width, height)
+	const tie = "\ue000" // stands in for a space while the lines are broken
+	lines := paragraph(m.theme.faint, "$", flagAndValue.ReplaceAllString(peers.Printable(plan.Command()), "$1"+tie+"$2"), width)
+	for i, line := range lines {
+		lines[i] = strings.ReplaceAll(line, tie, " ")
+	}
+	return m.theme.abridge(lines, width, height)
 }

@@ -38,7 +38,7 @@ func (m *model) start() {
 		}
 		return
 	}
-	m.screen = runScreen
+	m.screen, m.notice = runScreen, ""
 	if m.running() {
 		m.stop()
 		m.trial.again = true

@@ -69,9 +69,10 @@ func (a area) drawPath(index int, path []float64) {
 		_, line, _ = strings.Cut(line, "┤")
 		x := a.left
 		for _, glyph := range line {
-			// Lines that coincide take turns, and none hides a dot.
+			// Level lines that coincide take turns, and no line hides a dot.
 			under := a.at(x, y).glyph
-			if glyph != ' ' && (under == 0 || under == a.pen.whisker || x%2 == 0 && !a.isDot(under)) {
+			yields := x%2 == 1 && a.isLevel(glyph) && a.isLevel(under)
+			if glyph != ' ' && !yields && !a.isDot(under) {
 				a.put(x, y, glyph, seriesInks[index])
 			}
 			x++
@@ -84,6 +85,10 @@ func (a area) drawDot(index, x, y int) {
 	if !a.isDot(a.at(x, y).glyph) || index == 0 || x%2 == 0 {
 		a.put(x, y, a.pen.dots[index], seriesInks[index])
 	}
+}
+
+func (a area) isLevel(glyph rune) bool {
+	return string(glyph) == a.pen.solid.Horizontal || string(glyph) == a.pen.broken.Horizontal
 }
 
 func (a area) isDot(glyph rune) bool { return slices.Contains(a.pen.dots[:], glyph) }

@@ -1,0 +1,155 @@
+package explorer_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/signal"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"fabscope/engine"
+	"fabscope/lab/need"
+	"fabscope/lab/term"
+	"fabscope/peers"
+	"fabscope/ui/internal/explorer"
+	"fabscope/ui/internal/plot"
+	"fabscope/verbs"
+)
+
+// The test binary is its own console when this holds a setup, so that the race
+// detector watches the explorer too.
+const consoleVariable = "EXPLORER_TEST_CONSOLE"
+
+// patience only bounds a failing test.
+const patience = 40 * time.Second
+
+type setup struct {
+	Name, Benchmark string
+	Peers           []string
+	Plan            engine.Plan
+	Style           plot.Style
+	Demo            bool
+	Columns, Rows   int
+}
+
+func TestMain(m *testing.M) {
+	text := os.Getenv(consoleVariable)
+	if text == "" {
+		os.Exit(m.Run())
+	}
+	if err := beConsole(text); err != nil {
+		fmt.Println(err)
+		os.Exit(1)
+	}
+}
+
+func beConsole(text string) error {
+	var s setup
+	if err := json.Unmarshal([]byte(text), &s); err != nil {
+		return err
+	}
+	node, err := engine.StartNode(peers.Config{Name: s.Name, Listen: "127.0.0.1:0", Open: true})
+	if err != nil {
+		return err
+	}
+	defer node.Close()
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	s.Plan.Benchmark, s.Plan.Device = s.Benchmark, verbs.TCPDevice
+	last, err := explorer.Run(ctx, explorer.Config{
+		Node: node, Peers: s.Peers, Plan: s.Plan, Style: s.Style, Demo: s.Demo, Notice: fmt.Sprint("process ", os.Getpid()),
+	})
+	if last == nil {
+		fmt.Println("left with nothing")
+	} else {
+		fmt.Printf("left with %s, %d points: %s\n", last.Outcome, len(last.Points), last.Command)
+	}
+	return err
+}
+
+func startNode(t *testing.T, name, listen string) (*engine.Node, string) {
+	t.Helper()
+	node, err := engine.StartNode(peers.Config{Name: name, Listen: listen, Open: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = node.Close() })
+	return node, node.Agent().Self().Address
+}
+
+type console struct {
+	*testing.T
+	terminal *term.Terminal
+}
+
+func open(t *testing.T, s setup) console {
+	t.Helper()
+	text, err := json.Marshal(s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := console{T: t}
+	need.Met(t, term.Available())
+	c.terminal, err = term.Start(t.Context(), term.Host{}, term.Config{
+		Command: `"$PROGRAM"`, Columns: s.Columns, Rows: s.Rows,
+		Env: []string{"PROGRAM=" + os.Args[0], consoleVariable + "=" + string(text), "GORACE=atexit_sleep_ms=0", "GOCOVERDIR=" + t.TempDir()},
+	})
+	c.must(err)
+	t.Cleanup(func() { _ = c.terminal.Close() })
+	c.sees(`fabscope`)
+	return c
+}
+
+func (c console) must(err error) {
+	c.Helper()
+	if err != nil {
+		c.Fatal(err)
+	}
+}
+
+func (c console) press(keys ...string) { c.Helper(); c.must(c.terminal.Press(c.Context(), keys...)) }
+
+func (c console) enters(text string) {
+	c.Helper()
+	c.must(c.terminal.Type(c.Context(), text))
+	c.press("Enter")
+}
+
+// sees waits for a screen that has the patterns in order, and returns it.
+func (c console) sees(patterns ...string) string {
+	c.Helper()
+	screen, err := c.terminal.WaitFor(c.Context(), patience, strings.Join(patterns, `(?s:.*)`))
+	c.must(err)
+	return screen
+}
+
+// reads waits for the pattern, and returns its first group.
+func (c console) reads(pattern string) string {
+	c.Helper()
+	return regexp.MustCompile(pattern).FindStringSubmatch(c.sees(pattern))[1]
+}
+
+func (c console) lacks(screen, text string) {
+	c.Helper()
+	if strings.Contains(screen, text) {
+		c.Errorf("%q is on the screen:\n%s", text, screen)
+	}
+}
+
+// ends waits for a clean exit that leaves the pattern behind.
+func (c console) ends(pattern string) {
+	c.Helper()
+	status, err := c.terminal.Wait(c.Context(), patience)
+	c.must(err)
+	c.must(c.terminal.Restored(c.Context()))
+	left, err := c.terminal.Scrollback(c.Context())
+	c.must(err)
+	if status != 0 || !regexp.MustCompile(pattern).MatchString(left) {
+		c.Fatalf("status %d, and /%s/ is wanted in:\n%s", status, pattern, left)
+	}
+}
