@@ -156,6 +156,8 @@ func checkPort(t terms, rank int, port verbs.Port, node string) error {
 	case port.IWARP && t.op().HasImm():
 		return unsupported("use write-bw, read-bw, send-bw or send-lat without --imm; --verify works for reads and sends",
 			"this run needs immediate data, which iWARP (%s) lacks", where)
+	case p.Inline != nil && limits.Inline > 0 && *p.Inline > limits.Inline:
+		return unsupported(fmt.Sprintf("use --inline %d or less", limits.Inline), "%s cannot send %d bytes inline", where, *p.Inline)
 	case p.SRQ && limits.SRQDepth == 0:
 		return unsupported("leave out --srq", "%s has no shared receive queues", where)
 	case s.links*s.lanes > limits.QPs:

@@ -22,7 +22,7 @@ type counter struct {
 }
 
 func (r *rank) newCounter(workers int) *counter {
-	c := &counter{rank: r, workers: r.workers[:workers], hostCPU: hostCPUTime(), began: time.Now()}
+	c := &counter{rank: r, workers: r.workers[:workers], hostCPU: readBusyTimes()[allCPUs], began: time.Now()}
 	for _, w := range c.workers {
 		c.meters = append(c.meters, w.meter)
 	}
@@ -131,7 +131,7 @@ func (c *counter) report() *tally {
 	}
 	t.CPU = &CPUUse{Percent: percent(busy, worked.length())}
 	if elapsed := time.Since(c.began); c.hostCPU > 0 && elapsed >= 20*clockTick {
-		t.CPU.HostPercent = new(percent(hostCPUTime()-c.hostCPU, elapsed))
+		t.CPU.HostPercent = new(percent(readBusyTimes()[allCPUs]-c.hostCPU, elapsed))
 	}
 	c.rank.eachAtomic(func(word []byte) {
 		t.Counted[0] += binary.LittleEndian.Uint64(word)

@@ -5,7 +5,6 @@ import (
 	"os"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -20,6 +19,8 @@ type cpu struct {
 	ID int `json:"id"`
 	// Sibling is 0 for the first usable thread of a physical core, 1 for the next.
 	Sibling int `json:"sibling,omitempty"`
+	// Busy is set if something else is running there.
+	Busy bool `json:"busy,omitempty"`
 }
 
 // cores is read before any job raises it. The runtime takes it from the
@@ -35,7 +36,7 @@ var allowedCPUs = func() (set unix.CPUSet) {
 func gatherFacts(s survey) *facts {
 	var system unix.Utsname
 	_ = unix.Uname(&system) // cannot fail
-	f := &facts{Host: readLine("/proc/sys/kernel/random/boot_id"), Kernel: unix.ByteSliceToString(system.Release[:]), Cores: cores, CPUs: usableCPUs()}
+	f := &facts{Host: readLine("/proc/sys/kernel/random/boot_id"), Kernel: unix.ByteSliceToString(system.Release[:]), Cores: cores, CPUs: markBusy(usableCPUs())}
 	if s.Ports {
 		// A listing made for the handshake a moment ago is as good as new.
 		f.Ports, f.Broken = inventory.list(200 * time.Millisecond)
@@ -51,7 +52,7 @@ var usableCPUs = sync.OnceValue(func() (cpus []cpu) {
 		}
 		siblings := cpuList(readLine(fmt.Sprintf("/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", id)))
 		earlier := slices.DeleteFunc(siblings, func(other int) bool { return other >= id || !allowedCPUs.IsSet(other) })
-		cpus = append(cpus, cpu{id, len(earlier)})
+		cpus = append(cpus, cpu{ID: id, Sibling: len(earlier)})
 	}
 	return cpus
 })
@@ -83,23 +84,3 @@ func addWorkers(count int) {
 	runtime.GOMAXPROCS(cores + min(procs.workers, max(cores, most)))
 }
 
-func threadCPUTime() time.Duration {
-	var t unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &t) // cannot fail on Linux
-	return time.Duration(t.Nano())
-}
-
-const clockTick = 10 * time.Millisecond
-
-// hostCPUTime returns how long all CPUs together have been busy, or 0 if that is unknown.
-func hostCPUTime() time.Duration {
-	fields := strings.Fields(readLine("/proc/stat"))
-	var busy time.Duration
-	for _, column := range []int{1, 2, 3, 6, 7} { // user, nice, system, irq, softirq
-		if column < len(fields) {
-			ticks, _ := strconv.ParseInt(fields[column], 10, 64)
-			busy += time.Duration(ticks) * clockTick
-		}
-	}
-	return busy
-}

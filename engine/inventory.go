@@ -154,6 +154,8 @@ func explainDeviceError(err error, node, device string) error {
 	if printed := ibverbs.Printed(); printed != "" {
 		finding.Message += " (it printed: " + printed + ")"
 	}
-	makePrintable(&finding.Message)
+	if makePrintable(&finding.Message); finding.ID == "unsupported" {
+		return refusal{finding}
+	}
 	return finding
 }

@@ -58,8 +58,9 @@ func seatWorkers(claims []claim) ([]seating, error) {
 	return seatings, nil
 }
 
-// preferred orders the usable CPUs: distinct physical cores first, then those
-// near the adapter, and CPU 0, which takes most interrupts, after its equals.
+// preferred orders the usable CPUs: idle ones first, then distinct physical
+// cores, then those near the adapter. CPU 0 takes most interrupts, so it comes
+// after its equals.
 func (c claim) preferred() ([]int, error) {
 	var ids []int
 	for _, usable := range c.facts.CPUs {
@@ -78,7 +79,7 @@ func (c claim) preferred() ([]int, error) {
 	}
 	far := func(id int) int { return score(len(c.near) > 0 && !slices.Contains(c.near, id)) }
 	ordered := slices.SortedStableFunc(slices.Values(c.facts.CPUs), func(a, b cpu) int {
-		return cmp.Or(a.Sibling-b.Sibling, far(a.ID)-far(b.ID), score(a.ID == 0)-score(b.ID == 0))
+		return cmp.Or(score(a.Busy)-score(b.Busy), a.Sibling-b.Sibling, far(a.ID)-far(b.ID), score(a.ID == 0)-score(b.ID == 0))
 	})
 	for i, usable := range ordered {
 		ids[i] = usable.ID

@@ -15,7 +15,8 @@ func host(name string, cores int) *facts {
 }
 
 func TestSeating(t *testing.T) {
-	a, b := host("a", 8), host("b", 8)
+	a, b, shared := host("a", 8), host("b", 8), host("c", 8)
+	shared.CPUs[1].Busy = true
 	for name, c := range map[string]struct {
 		claims []claim
 		want   []seating
@@ -23,6 +24,10 @@ func TestSeating(t *testing.T) {
 		"near the adapter, on distinct cores first": {
 			[]claim{{facts: a, workers: 5, near: []int{2, 3, 6, 7}}, {facts: b, workers: 1}},
 			[]seating{{cpus: []int{2, 3, 1, 0, 6}}, {cpus: []int{1}}},
+		},
+		"away from other jobs": {
+			[]claim{{facts: shared, workers: 1}, {facts: b}},
+			[]seating{{cpus: []int{2}}, {}},
 		},
 		"ranks on one host take turns": {
 			[]claim{{facts: a, workers: 2}, {facts: a, workers: 2}},
@@ -43,4 +48,11 @@ func TestSeating(t *testing.T) {
 	}
 	_, err := seatWorkers([]claim{{node: "node1", facts: a, workers: 1, chosen: []int{9}}})
 	mustRefuse(t, "a forbidden CPU", err, "node1 may not run on CPU 9", "0-7")
+}
+
+func TestBusyTimesLeaveOutIdlingAndWaiting(t *testing.T) {
+	got := parseBusyTimes("cpu  11 2 3 9000 80 4 5 70 0 0\ncpu0 1 0 0 4500 40 0 0 35 0 0\ncpu7 10 2 3 4500 40 4 5 35 0 0\nintr 99 1\n")
+	if want := (busyTimes{allCPUs: 25 * clockTick, 0: clockTick, 7: 24 * clockTick}); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v", got)
+	}
 }

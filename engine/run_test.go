@@ -127,6 +127,14 @@ func TestDirectingTwoOthersAndOneself(t *testing.T) {
 	}
 }
 
+func TestWhatTheDeviceLacksIsRefused(t *testing.T) {
+	p := startPair(t)
+	result := p.near.Start(t.Context(), p.plan(t, "write-bw inline=4K")).Wait()
+	if mustSay(t, findingIn(t, result.Findings, "unsupported").Remedy, "--inline 256"); result.Outcome != Refused {
+		t.Errorf("%+v", result)
+	}
+}
+
 func TestPassMarks(t *testing.T) {
 	p := startPair(t)
 	p.run(t, "write-bw iterations=10 min-gbps=0.000001")

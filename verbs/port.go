@@ -78,6 +78,8 @@ type Limits struct {
 	ReadsOut int  `json:"reads_out"`
 	ReadsIn  int  `json:"reads_in"`
 	Atomics  bool `json:"atomics"`
+	// Inline is 0 where it cannot be known without trying, as on every adapter.
+	Inline int `json:"inline,omitempty"`
 }
 
 // The values of GID.Type.

@@ -32,7 +32,7 @@ func Port() verbs.Port {
 		Device: verbs.TCPDevice, Number: 1, State: verbs.StateActive, LinkLayer: "TCP", NeedsPolling: true,
 		Limits: verbs.Limits{
 			MessageSize: maxMessage, QueueDepth: maxDepth, CQDepth: maxCQDepth, SRQDepth: maxDepth,
-			QPs: maxQueuePairs, ReadsOut: maxFetches, ReadsIn: maxFetches, Atomics: true,
+			QPs: maxQueuePairs, ReadsOut: maxFetches, ReadsIn: maxFetches, Atomics: true, Inline: maxInline,
 		},
 	}
 }
