@@ -18,9 +18,9 @@ import (
 
 const (
 	output        = "screenshots/explorer.svg"
-	columns, rows = 104, 32
+	columns, rows = 96, 32
 	// moment is late in the demo's sweep, when both plots have taken shape.
-	moment = `measuring +point 1[67] of 17`
+	moment = `point 1[67] of 17(?s:.*)▸`
 )
 
 func main() {

@@ -8,8 +8,12 @@ import (
 	"github.com/charmbracelet/x/ansi"
 )
 
-// roomyHeight is the terminal height above which there are rows to spare.
-const roomyHeight = 28
+const (
+	// roomyHeight is the terminal height above which there are rows to spare.
+	roomyHeight = 28
+	// leastBrief is the width below which a shortened text says nothing.
+	leastBrief = 16
+)
 
 func (t theme) clip(text string, width int) string { return ansi.Truncate(text, width, t.ellipsis) }
 
@@ -18,7 +22,10 @@ func (t theme) brief(text string, width int) string {
 	if len(text) <= width {
 		return text
 	}
-	text = text[:max(width, 0)]
+	if width < leastBrief {
+		return ""
+	}
+	text = text[:width]
 	if end := strings.IndexAny(text, ",:;"); end > 0 {
 		return text[:end]
 	}

@@ -35,10 +35,8 @@ func (m *model) drawRun(width, height int) []string {
 		middle = t.abridge(append([]string{""}, findings...), width, room)
 	} else {
 		// A failure may take the room that the plots can spare; a warning takes little.
-		limit := max(room/8, 2)
-		if slices.ContainsFunc(result.Findings, func(f engine.Finding) bool { return f.Severity == engine.Fail }) {
-			limit = max(room-plot.MinHeight-leastTable-2, limit)
-		}
+		failures := slices.DeleteFunc(slices.Clone(result.Findings), func(f engine.Finding) bool { return f.Severity != engine.Fail })
+		limit := max(room/8, 2, min(len(t.findings(failures, width))+1, room-plot.MinHeight-leastTable-1))
 		findings = slices.Concat(gap, t.abridge(findings, width, limit))
 		middle = append(m.figures(result, gap, width, room-len(findings)), findings...)
 	}

@@ -38,7 +38,7 @@ func (s scale) row(value float64) float64 {
 
 // label is empty for the rows that a tall plot leaves bare.
 func (s scale) label(row int) string {
-	if s.top > 12 && row%2 != 0 {
+	if tall := s.top > 12 || s.top > 8 && s.top%2 == 0; tall && row%2 != 0 {
 		return ""
 	}
 	if s.log {
