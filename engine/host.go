@@ -83,4 +83,3 @@ func addWorkers(count int) {
 	procs.workers += count
 	runtime.GOMAXPROCS(cores + min(procs.workers, max(cores, most)))
 }
-

@@ -93,4 +93,5 @@ func TestHistoryIsBoundedAndSnapshotsNeverChange(t *testing.T) {
 		t.Errorf("%d samples now, and %d in the early snapshot", len(samples), len(early.Samples))
 	}
 	mustBeNear(t, "the first sample", early.Samples[0].Mops, 0.01)
+	mustBeNear(t, "its span", early.Samples[0].Span, 0.1)
 }

@@ -92,7 +92,8 @@ func starvedWorkers(r Result) []Finding {
 			}
 			got, time = got+point.CPU[rank].Percent/float64(workers)*point.Seconds, time+point.Seconds
 		}
-		if got < fairShare*time {
+		// Two ends on one node starve together, and are told of once.
+		if got < fairShare*time && (findings == nil || findings[0].Node != node.Name) {
 			findings = append(findings, *failure("cpu-starved", "free a core or choose others with --cpus, or use --events",
 				"the spinning workers on %s got %.0f%% of their cores", node.Name, got/time).at(node.Name, "").as(severity))
 		}

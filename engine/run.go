@@ -34,8 +34,8 @@ type Snapshot struct {
 // A Sample is the traffic of about a tenth of a second, or of as long as it
 // took for something to complete.
 type Sample struct {
-	// Seconds is when it ended, since the run began.
-	Seconds float64
+	// Seconds is when it ended, since the run began, and Span how long it took.
+	Seconds, Span float64
 	// Point is the index of the point that it belongs to.
 	Point int
 	// Gbps and Mops cover both directions of a --bidir run. ReverseGbps is the

@@ -74,6 +74,7 @@ func (s *step) nextSample(b bout, point Point, tallies [2]tally, last bool) (sam
 		if !s.worthPlotting(b, recent, last && before.Operations == 0) {
 			return sample, false
 		}
+		sample.Span = max(sample.Span, recent.Seconds)
 		if sample.Gbps, sample.Mops = sample.Gbps+recent.Gbps, sample.Mops+recent.Mops; i == 1 {
 			sample.ReverseGbps = recent.Gbps
 		}
