@@ -39,7 +39,7 @@ func sweepOf(points ...engine.Point) string {
 func steady(count int, gbps float64) []engine.Sample {
 	samples := make([]engine.Sample, count)
 	for i := range samples {
-		samples[i] = engine.Sample{Seconds: float64(i+1) / 10, Gbps: gbps}
+		samples[i] = engine.Sample{Seconds: float64(i+1) / 10, Span: 0.1, Gbps: gbps}
 	}
 	return samples
 }
@@ -84,7 +84,7 @@ func anyRun(t *rapid.T) (engine.Result, []engine.Sample) {
 	for i := range rapid.IntRange(0, 200).Draw(t, "samples") {
 		seconds += rapid.Float64Range(0, 100).Draw(t, "step")
 		a, b := figure.Draw(t, "a"), figure.Draw(t, "b")
-		samples = append(samples, engine.Sample{Seconds: seconds, Point: i / 7, Gbps: a, ReverseGbps: b, P50: a, P99: b})
+		samples = append(samples, engine.Sample{Seconds: seconds, Span: 0.1, Point: i / 7, Gbps: a, ReverseGbps: b, P50: a, P99: b})
 	}
 	return result, samples
 }
@@ -149,12 +149,12 @@ func TestNothingIsDrawnWhereNothingWasMeasured(t *testing.T) {
 	if chart := sweepOf(); chart != "" {
 		t.Errorf("a sweep without points:\n%s", chart)
 	}
-	samples := append(steady(10, 8), engine.Sample{Seconds: 4, Point: 1, Gbps: 8})
+	samples := append(steady(10, 8), engine.Sample{Seconds: 4, Span: 0.1, Point: 1, Gbps: 8})
 	wantAll(t, plot.Time(writes, samples, report.Gbps, 46, 12, plot.Style{}), "8 ┤───────────                           ──\n")
 }
 
 func TestBothDirectionsAndBothPercentilesAreDrawn(t *testing.T) {
-	samples := []engine.Sample{{Seconds: 1, Gbps: 11, ReverseGbps: 3, P50: 8, P99: 3}, {Seconds: 2, Gbps: 11, ReverseGbps: 3, P50: 8, P99: 3}}
+	samples := []engine.Sample{{Seconds: 1, Span: 0.1, Gbps: 11, ReverseGbps: 3, P50: 8, P99: 3}, {Seconds: 2, Span: 0.1, Gbps: 11, ReverseGbps: 3, P50: 8, P99: 3}}
 	for legend, result := range map[string]engine.Result{
 		"─ out  ╌ back": {Benchmark: "write-bw", Settings: engine.Plan{Bidir: true}},
 		"─ p50  ╌ p99":  {Benchmark: "send-lat"},

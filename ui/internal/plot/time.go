@@ -8,9 +8,6 @@ import (
 	"fabscope/ui/internal/report"
 )
 
-// sampleSeconds is the least time that a sample covers.
-const sampleSeconds = 0.1
-
 // Time plots a run's samples against the time since it began. It leaves a gap
 // wherever nothing was being measured.
 func Time(result engine.Result, samples []engine.Sample, unit report.Unit, width, height int, style Style) string {
@@ -19,7 +16,7 @@ func Time(result engine.Result, samples []engine.Sample, unit report.Unit, width
 	start, span := timeAxis(samples)
 	c.ticks = timeTicks(start, span)
 	for i, sample := range samples {
-		began := sample.Seconds - sampleSeconds
+		began := sample.Seconds - sample.Span
 		if i > 0 && samples[i-1].Point == sample.Point {
 			began = samples[i-1].Seconds
 		}
