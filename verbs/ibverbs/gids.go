@@ -22,8 +22,11 @@ func gidAddress(gid *C.union_ibv_gid) netip.Addr {
 	return netip.AddrFrom16(*(*[16]byte)(unsafe.Pointer(gid))).Unmap()
 }
 
+// wholeGIDTable is a variable so that a test can do without it, as old libraries must.
+var wholeGIDTable = queryGIDTable
+
 func queryGIDs(context *C.struct_ibv_context, port verbs.Port, tableLength int) []verbs.GID {
-	gids, ok := queryGIDTable(context, port)
+	gids, ok := wholeGIDTable(context, port)
 	if !ok {
 		gids = queryEachGID(context, port, tableLength)
 	}

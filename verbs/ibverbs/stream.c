@@ -212,7 +212,7 @@ static int keep_full(struct stream *s)
 		TRY(open_stream(s));
 	if (ordered(l) == HALT)
 		return 0;
-	s->unanswered = l->lane_count;
+	s->unanswered = s->converses ? l->lane_count : 0;
 	PUBLISH(l->meter->start, now());
 	for (enum order order; (order = ordered(l)) != HALT;) {
 		if (order == FINISH && !s->finishing)
@@ -227,7 +227,7 @@ static int keep_full(struct stream *s)
 		if (all_posted && s->completed == s->posted) {
 			if (!l->meter->end || s->acknowledged)
 				PUBLISH(l->meter->end, now());
-			if (!s->converses || !s->unanswered)
+			if (!s->unanswered)
 				break;
 		}
 		TRY(step(s));

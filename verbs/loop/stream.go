@@ -157,7 +157,10 @@ func (s *streamer) Initiate() error {
 	if err := s.open(); err != nil || meter.ordered() == Halt {
 		return err
 	}
-	s.start, s.unanswered = Now(), len(s.lanes)
+	if s.Converses() {
+		s.unanswered = len(s.lanes)
+	}
+	s.start = Now()
 	meter.Start.Store(s.start)
 	for {
 		order := meter.ordered()
@@ -176,7 +179,7 @@ func (s *streamer) Initiate() error {
 			if meter.End.Load() == 0 || s.Acknowledged {
 				meter.End.Store(Now())
 			}
-			if !s.Converses() || s.unanswered == 0 {
+			if s.unanswered == 0 {
 				return nil
 			}
 		}

@@ -1,0 +1,189 @@
+package ibverbs
+
+import (
+	"debug/dwarf"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"fabscope/lab/need"
+	"fabscope/verbs"
+)
+
+const realHeaders = "#include <dlfcn.h>\n#include <stdio.h>\n#include <infiniband/verbs.h>\n#include <rdma/rdma_cma.h>\n"
+
+// bindings takes each real function as the type that functions.h gives it, and
+// wants our symbol version to be the one that a linker would choose.
+const bindings = `
+#define CHECK(result, name, version, parameters, arguments) { \
+	result (*declared) parameters = name; \
+	if (dlvsym(RTLD_DEFAULT, #name, version) != (void *)declared) \
+		wrong = puts(#name " is not at " version); \
+}
+int main(void)
+{
+	int wrong = 0;
+	VERBS_FUNCTIONS(CHECK) NEWER_VERBS_FUNCTIONS(CHECK) CM_FUNCTIONS(CHECK)
+	return !!wrong;
+}
+`
+
+var goConstants = map[string]uint32{
+	"IBV_WR_RDMA_WRITE": uint32(verbs.Write), "IBV_WR_RDMA_WRITE_WITH_IMM": uint32(verbs.WriteImm),
+	"IBV_WR_SEND": uint32(verbs.Send), "IBV_WR_SEND_WITH_IMM": uint32(verbs.SendImm), "IBV_WR_RDMA_READ": uint32(verbs.Read),
+	"IBV_WR_ATOMIC_CMP_AND_SWP": uint32(verbs.CompareSwap), "IBV_WR_ATOMIC_FETCH_AND_ADD": uint32(verbs.FetchAdd),
+
+	"IBV_WC_SUCCESS": uint32(verbs.Success), "IBV_WC_LOC_LEN_ERR": uint32(verbs.LocalLengthError),
+	"IBV_WC_LOC_QP_OP_ERR": uint32(verbs.LocalOperationError), "IBV_WC_LOC_PROT_ERR": uint32(verbs.LocalProtectionError),
+	"IBV_WC_WR_FLUSH_ERR": uint32(verbs.Flushed), "IBV_WC_REM_INV_REQ_ERR": uint32(verbs.RemoteInvalidRequest),
+	"IBV_WC_REM_ACCESS_ERR": uint32(verbs.RemoteAccessError), "IBV_WC_REM_OP_ERR": uint32(verbs.RemoteOperationError),
+	"IBV_WC_RETRY_EXC_ERR": uint32(verbs.RetriesExceeded), "IBV_WC_RNR_RETRY_EXC_ERR": uint32(verbs.ReceiverNotReady),
+
+	"sizeof(struct ibv_grh)": verbs.DatagramHeader,
+}
+
+func TestABIMatchesTheRealHeaders(t *testing.T) {
+	if complaint := compare(t, readText("abi.h"), readText("functions.h")); complaint != "" {
+		t.Error(complaint)
+	}
+}
+
+func TestABICheckCatchesMistakes(t *testing.T) {
+	// Mistakes that one pass can report are made together, since a pass takes a while.
+	for name, mistakes := range map[string][]struct{ right, wrong, complaint string }{
+		"declarations": {
+			{"uint32_t length, lkey;", "uint32_t lkey, length;", "offsetof(struct ibv_sge, lkey)"},
+			{"remote_qpn, remote_qkey", "remote_qkey, remote_qpn", "offsetof(struct ibv_send_wr, wr.ud.remote_qpn)"},
+			{"uint16_t dlid;", "uint8_t dlid, unused0;", "sizeof(((struct ibv_ah_attr *)0)->dlid)"},
+			{"uint64_t unused[7];", "uint64_t unused[6];", "sizeof(struct ibv_send_wr) =="},
+			{"char rest[16];", "", "sizeof(struct ibv_port_attr) <="},
+			{"IBV_SEND_INLINE = 8", "IBV_SEND_INLINE = 4", "IBV_SEND_INLINE == 4"},
+			{"void *a, size_t n, int f)", "void *a, int n, int f)", "incompatible"},
+		},
+		"versions": {{`ibv_create_cq, "IBVERBS_1.1"`, `ibv_create_cq, "IBVERBS_1.0"`, "ibv_create_cq is not at IBVERBS_1.0"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			abi, functions := readText("abi.h"), readText("functions.h")
+			for _, m := range mistakes {
+				abi, functions = strings.Replace(abi, m.right, m.wrong, 1), strings.Replace(functions, m.right, m.wrong, 1)
+			}
+			complaints := compare(t, abi, functions)
+			for _, m := range mistakes {
+				if !strings.Contains(complaints, m.complaint) {
+					t.Errorf("%q in place of %q went unnoticed in:\n%s", m.wrong, m.right, complaints)
+				}
+			}
+		})
+	}
+}
+
+// compare returns how the two headers differ from the real ones.
+func compare(t *testing.T, abi, functions string) string {
+	if compile("#include <infiniband/verbs.h>\n#include <rdma/rdma_cma.h>", "-fsyntax-only") != "" {
+		need.Met(t, errors.New("the ABI check needs libibverbs-dev and librdmacm-dev: run make packages"))
+	}
+	object, program := filepath.Join(t.TempDir(), "abi.o"), filepath.Join(t.TempDir(), "check")
+	if complaint := compile(abi, "-c", "-g", "-fno-eliminate-unused-debug-types", "-o", object); complaint != "" {
+		t.Fatal(complaint)
+	}
+	facts := declaredFacts(t, object)
+	for name, value := range goConstants {
+		facts = append(facts, fmt.Sprintf("%s == %d", name, value))
+	}
+	source := realHeaders + functions + bindings
+	for _, fact := range facts {
+		source += fmt.Sprintf("_Static_assert(%s, %q);\n", fact, fact)
+	}
+	if complaint := compile(source, "-D_GNU_SOURCE", "-Werror=incompatible-pointer-types", "-fPIC", "-o", program, "-libverbs", "-lrdmacm", "-ldl"); complaint != "" {
+		return complaint
+	}
+	check := exec.Command(program)
+	check.Env = append(os.Environ(), "LD_LIBRARY_PATH=") // not the null device
+	return complaintOf(check)
+}
+
+func compile(source string, args ...string) string {
+	cc := exec.Command("cc", append([]string{"-x", "c", "-"}, args...)...)
+	cc.Stdin, cc.Env = strings.NewReader(source), append(os.Environ(), "LD_LIBRARY_PATH=")
+	return complaintOf(cc)
+}
+
+func complaintOf(command *exec.Cmd) string {
+	if output, err := command.CombinedOutput(); err != nil {
+		return fmt.Sprintf("%v\n%s", err, output)
+	}
+	return ""
+}
+
+var rdmaName = regexp.MustCompile(`^(?i:ibv|rdma)_`)
+
+// declaredFacts returns a C expression for every offset, size and constant in the object.
+func declaredFacts(t *testing.T, object string) (facts []string) {
+	file, err := elf.Open(object)
+	must(t, err)
+	defer file.Close()
+	data, err := file.DWARF()
+	must(t, err)
+	for entries := data.Reader(); ; {
+		entry, err := entries.Next()
+		if must(t, err); entry == nil {
+			return facts
+		}
+		name, _ := entry.Val(dwarf.AttrName).(string)
+		if !rdmaName.MatchString(name) {
+			continue
+		}
+		switch entry.Tag {
+		case dwarf.TagEnumerator:
+			facts = append(facts, fmt.Sprintf("%s == %d", name, entry.Val(dwarf.AttrConstValue)))
+		case dwarf.TagStructType, dwarf.TagUnionType:
+			declared, err := data.Type(entry.Offset)
+			must(t, err)
+			facts = append(facts, structFacts(declared.(*dwarf.StructType))...)
+		}
+	}
+}
+
+func structFacts(s *dwarf.StructType) []string {
+	if s.Incomplete {
+		return nil
+	}
+	name, relation := s.Kind+" "+s.StructName, "=="
+	facts := fieldFacts(name, "", 0, s)
+	switch {
+	case s.StructName == "ibv_port_attr": // we allocate it, and the library fills it
+		relation = "<="
+	case s.Field[len(s.Field)-1].Name == "rest":
+		return facts
+	}
+	return append(facts, fmt.Sprintf("sizeof(%s) %s %d", name, relation, s.ByteSize))
+}
+
+func fieldFacts(outer, prefix string, offset int64, s *dwarf.StructType) (facts []string) {
+	for _, field := range s.Field {
+		if field.Name == "rest" || strings.HasPrefix(field.Name, "unused") {
+			continue
+		}
+		path, at := prefix+field.Name, offset+field.ByteOffset
+		facts = append(facts,
+			fmt.Sprintf("offsetof(%s, %s) == %d", outer, path, at),
+			fmt.Sprintf("sizeof(((%s *)0)->%s) == %d", outer, path, field.Type.Size()))
+		if inner, ok := field.Type.(*dwarf.StructType); ok && inner.StructName == "" {
+			facts = append(facts, fieldFacts(outer, path+".", at, inner)...)
+		}
+	}
+	return facts
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,16 @@
+package ibverbs
+
+import (
+	"testing"
+
+	"fabscope/verbs"
+)
+
+// LackGIDTable makes the library seem an old one until the test ends.
+func LackGIDTable(t *testing.T) {
+	wholeGIDTable = noGIDTable
+	t.Cleanup(func() { wholeGIDTable = queryGIDTable })
+}
+
+// noGIDTable is generic because a test cannot name a C type.
+func noGIDTable[Context any](Context, verbs.Port) ([]verbs.GID, bool) { return nil, false }
