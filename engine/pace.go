@@ -107,10 +107,13 @@ func (s *step) fitWindow(ctx context.Context) error {
 // within the budget. It returns the nanoseconds that each operation adds.
 func (s *step) ramp(ctx context.Context, budget time.Duration) (float64, error) {
 	const growth = 8
-	if each := s.pace.estimate(s.point.Size, s.point.Threads); each > 0 && each*float64(s.window) <= float64(budget) {
+	size, threads := s.point.Size, s.point.Threads
+	if each := s.pace.estimate(size, threads); each > 0 && each*float64(s.window) <= float64(budget) {
 		return each, nil
 	}
-	for window := s.terms.Plan.QPs; ; window = min(growth*window, s.window) {
+	// One slow window may be a hiccup, so it takes a second, or a slow point before.
+	suspected := s.pace.each > 0 && size <= 4*s.pace.size
+	for window := s.terms.Plan.QPs; ; {
 		b := s.bout(window, false)
 		b.Count = s.countOfWindow(window)
 		tallies, err := s.untimed(ctx, b, &s.point.ProbeOperations)
@@ -121,8 +124,14 @@ func (s *step) ramp(ctx context.Context, budget time.Duration) (float64, error) 
 		// A lossy sender is done long before its messages are.
 		took := max(tallies[0].Span, tallies[1].Span, tallies[0].ReceiveSpan, tallies[1].ReceiveSpan)
 		s.pace.spent += took
-		if transfer := took - s.pace.roundTrip; transfer >= budget/growth || window == s.window {
-			return float64(max(transfer, 0)) / float64(window), nil
+		transfer := max(took-s.pace.roundTrip, 0)
+		switch each := float64(transfer) / float64(window); {
+		case transfer < budget/growth && window < s.window:
+			window = min(growth*window, s.window)
+		case suspected || each*float64(s.window) <= float64(budget):
+			return each, nil
+		default:
+			suspected = true
 		}
 	}
 }

@@ -147,6 +147,21 @@ func TestASlowLinkNarrowsTheWindowAndSaysSo(t *testing.T) {
 	findingIn(t, result.Findings, "window-narrowed")
 }
 
+func TestOneHiccupDoesNotNarrowTheWindow(t *testing.T) {
+	p := startPair(t)
+	plan := p.plan(t, "write-bw size=1000 window=128 duration=10ms")
+	var hiccup sync.Once
+	plan.Peer = tamper(t, plan.Peer, func(frame []byte) []byte {
+		if len(frame) == frameHeader+tamperedSize {
+			hiccup.Do(func() { time.Sleep(700 * time.Millisecond) })
+		}
+		return frame
+	}).address
+	if point := mustFinish(t, p.near.Start(t.Context(), plan).Wait()).Points[0]; point.WindowUsed != 0 {
+		t.Errorf("%+v", point)
+	}
+}
+
 func TestDataThatStopsMovingEndsTheRun(t *testing.T) {
 	t.Parallel()
 	p := startPair(t)
