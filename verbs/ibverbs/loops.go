@@ -65,7 +65,7 @@ func (c cq) link(l *loop.Link, t loop.Traffic) C.struct_link {
 	for i, lane := range l.Lanes {
 		lanes[i].sender = *lane.QP.(qp).sender
 	}
-	length := l.Header() + l.ReceiveSize
+	length := l.ReceiveLength()
 	link := C.struct_link{
 		queue: c.queue, meter: (*C.struct_meter)(unsafe.Pointer(l.Meter)), lanes: &lanes[0], lane_count: C.uint32_t(len(lanes)),
 		events: C.bool(l.Events), lossy: C.bool(l.Lossy()), bout: C.uint32_t(t.Bout), opcode: C.uint32_t(t.Op),

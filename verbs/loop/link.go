@@ -89,6 +89,10 @@ func (l *Link) Header() int {
 	return 0
 }
 
+// ReceiveLength is the room in each receive. It is never 0: bnxt_re adapters
+// need a buffer in each, and their driver makes one up only outside shared queues.
+func (l *Link) ReceiveLength() int { return max(l.Header()+l.ReceiveSize, 1) }
+
 // Stock posts all receives, once, before the first bout.
 func (l *Link) Stock() error {
 	receives := make([]verbs.Receive, l.ReceiveDepth)
@@ -112,7 +116,7 @@ func (l *Link) Order(order Order) {
 }
 
 func (l *Link) receive(number int) verbs.Receive {
-	length := l.Header() + l.ReceiveSize
+	length := l.ReceiveLength()
 	place := number % (len(l.Mailbox.Bytes) / Stride(length))
 	return verbs.Receive{ID: receiveID | uint64(number), Local: l.Mailbox.Cut(place*Stride(length), length)}
 }

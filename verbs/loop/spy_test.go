@@ -1,6 +1,7 @@
 package loop_test
 
 import (
+	"errors"
 	"slices"
 	"testing"
 
@@ -101,6 +102,13 @@ func (l *spiedLane) Post(requests []verbs.Request) error {
 		s.lists = append(s.lists, int(l.posted-before))
 	}
 	return l.QP.Post(posting)
+}
+
+func (l *spiedLane) PostReceive(receives []verbs.Receive) error {
+	if slices.ContainsFunc(receives, func(r verbs.Receive) bool { return len(r.Local.Bytes) == 0 }) {
+		return errors.New("a receive has no buffer, which some adapters need")
+	}
+	return l.QP.PostReceive(receives)
 }
 
 // lost completes at the sender as the request would, but means nothing to the receiver.
