@@ -30,7 +30,7 @@ func (c cq) Stream(l *loop.Link, s loop.Stream) loop.Runner {
 		link: c.link(l, s.Traffic), window: C.uint32_t(s.Window), ahead: C.uint32_t(s.Ahead), grant_every: C.uint32_t(s.GrantEvery()),
 		credited: C.bool(s.Op.UsesReceive()), converses: C.bool(s.Converses()), acknowledged: C.bool(s.Acknowledged),
 		burst: C.bool(s.Burst), gated: C.bool(s.Gated(l)), round: 1,
-		first_patience: C.int64_t(loop.FirstPatience), last_patience: C.int64_t(loop.LastPatience), patience: C.int64_t(loop.FirstPatience),
+		first_patience: C.int64_t(loop.FirstPatience), last_patience: C.int64_t(loop.LastPatience),
 	}
 	for i := range l.Lanes {
 		lane, share := &lanesOf(&state.link)[i], s.Share(i, len(l.Lanes))

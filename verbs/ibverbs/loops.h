@@ -27,6 +27,7 @@ struct lane {
 	uint32_t window, list, signal_every, unsignalled, unconfirmed, owed;
 	enum stage stage;
 	uint64_t quota, posted, completed, granted, due, told;
+	int64_t ask_at, patience;
 };
 
 /* loop.Link, with what both loops need of loop.Traffic. */
@@ -59,7 +60,7 @@ struct stream {
 	bool finishing;
 	uint32_t unanswered;
 	uint64_t round, posted, completed, received, received_bytes;
-	int64_t heard, patience;
+	int64_t ask_at;
 };
 
 struct ping_pong {

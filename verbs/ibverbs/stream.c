@@ -104,6 +104,12 @@ static inline int confirmed(struct stream *s, const struct ibv_wc *wc)
 	return say(s, lane, kind);
 }
 
+static void wait_on(struct stream *s, struct lane *lane, int64_t patience)
+{
+	lane->patience = patience, lane->ask_at = now() + patience;
+	s->ask_at = MIN(s->ask_at, lane->ask_at);
+}
+
 static void hear(struct stream *s, struct lane *lane, uint32_t tag)
 {
 	int64_t count = near(tag, lane->posted);
@@ -111,17 +117,24 @@ static void hear(struct stream *s, struct lane *lane, uint32_t tag)
 		return;
 	lane->granted = count;
 	if (s->link.lossy)
-		s->heard = now(), s->patience = s->first_patience;
+		wait_on(s, lane, s->first_patience);
 	if (tag >> 30 == ANSWER && lane->granted == lane->posted && (lane->stage == OPENING || lane->stage == CLOSING))
 		lane->stage++, s->unanswered--;
 }
 
 static int ask_again(struct stream *s)
 {
-	s->heard = now(), s->patience = MIN(2 * s->patience, s->last_patience);
-	EACH_LANE(lane, s)
+	int64_t time = now();
+	s->ask_at = time + s->last_patience;
+	EACH_LANE(lane, s) {
+		if (lane->ask_at > time) {
+			s->ask_at = MIN(s->ask_at, lane->ask_at);
+			continue;
+		}
+		wait_on(s, lane, MIN(2 * lane->patience, s->last_patience));
 		if (lane->stage == FLOWING ? lane->posted == lane->granted + s->ahead : lane->stage != CLOSED)
 			TRY(say(s, lane, ASK));
+	}
 	return 0;
 }
 
@@ -172,7 +185,7 @@ static int idle_stream(struct stream *s)
 {
 	if (!s->link.lossy || !s->unanswered)
 		return idle(&s->link, LONGEST_SLEEP);
-	int64_t left = s->patience - (now() - s->heard);
+	int64_t left = s->ask_at - now();
 	return left > 0 ? idle(&s->link, left) : ask_again(s);
 }
 
@@ -197,9 +210,11 @@ static inline int step(struct stream *s)
 
 static int open_stream(struct stream *s)
 {
-	s->unanswered = s->link.lane_count, s->heard = now();
-	EACH_LANE(lane, s)
+	s->unanswered = s->link.lane_count;
+	EACH_LANE(lane, s) {
+		wait_on(s, lane, s->first_patience);
 		TRY(say(s, lane, ASK));
+	}
 	while (s->unanswered && ordered(&s->link) != HALT)
 		TRY(step(s));
 	return 0;

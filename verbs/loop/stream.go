@@ -11,7 +11,7 @@ import (
 // Where data uses up receives, the sender stays within what the receiver has
 // granted, so it never measures retry timers. Such a stream opens and closes
 // with an ask and its answer (see tag.go), which frame the receiver's clock.
-// On a lossy wire, a sender that hears nothing asks again.
+// On a lossy wire, a lane that hears nothing asks again.
 type Stream struct {
 	Traffic
 	// Sends is set at an initiator, and Receives at a target.
@@ -79,7 +79,7 @@ func (s Stream) Prepare(l *Link) Runner {
 	if fast, ok := l.CQ.(Accelerator); ok && s.plain() && !s.Pool && (!l.NoImm || !s.Converses()) {
 		return fast.Stream(l, s)
 	}
-	r := &streamer{Stream: s, link: l, gated: s.Gated(l), round: 1, patience: FirstPatience, list: make([]verbs.Request, s.List)}
+	r := &streamer{Stream: s, link: l, gated: s.Gated(l), round: 1, list: make([]verbs.Request, s.List)}
 	for i := range l.Lanes {
 		r.lanes = append(r.lanes, streamLane{Share: s.Share(i, len(l.Lanes)), index: i})
 	}
@@ -111,6 +111,9 @@ type streamLane struct {
 	// granted is how many messages the receiver has dealt with.
 	granted     uint64
 	unsignalled int
+	// askAt is when the lane's patience with a silent receiver runs out.
+	askAt    int64
+	patience time.Duration
 
 	// due is the number of the next message to arrive, and told the count in the
 	// last grant or answer.
@@ -136,9 +139,8 @@ type streamer struct {
 	unanswered int
 	// nextDue is when the pace lets the next message go, if it holds one back.
 	nextDue int64
-	// heard is when the receiver last spoke, or was last asked.
-	heard    int64
-	patience time.Duration
+	// askAt is no later than that of any lane.
+	askAt int64
 
 	received, receivedBytes uint64
 	lastLane                int
@@ -194,8 +196,9 @@ func (s *streamer) open() error {
 	if !s.Converses() {
 		return nil
 	}
-	s.unanswered, s.heard = len(s.lanes), Now()
+	s.unanswered = len(s.lanes)
 	for i := range s.lanes {
+		s.wait(&s.lanes[i], FirstPatience)
 		if err := s.say(&s.lanes[i], ask); err != nil {
 			return err
 		}
@@ -255,7 +258,7 @@ func (s *streamer) idle() error {
 		sleep = time.Duration(s.nextDue - Now())
 	}
 	if s.link.Lossy() && s.unanswered > 0 {
-		left := s.patience - time.Duration(Now()-s.heard)
+		left := time.Duration(s.askAt - Now())
 		if left <= 0 {
 			return s.askAgain()
 		}

@@ -1,6 +1,10 @@
 package loop
 
-import "fabscope/verbs"
+import (
+	"time"
+
+	"fabscope/verbs"
+)
 
 // fill posts all that the windows, the grants and the pace allow.
 func (s *streamer) fill() (allPosted bool, err error) {
@@ -126,7 +130,7 @@ func (s *streamer) hear(lane *streamLane, t tag) {
 	}
 	lane.granted = uint64(count)
 	if s.link.Lossy() {
-		s.heard, s.patience = Now(), FirstPatience
+		s.wait(lane, FirstPatience)
 	}
 	if t.kind() == answer && lane.granted == lane.posted && (lane.stage == opening || lane.stage == closing) {
 		lane.stage++
@@ -134,11 +138,24 @@ func (s *streamer) hear(lane *streamLane, t tag) {
 	}
 }
 
+// wait restarts a lane's patience. Each has its own, or one that lost a whole
+// window would stay stuck for as long as another flows.
+func (s *streamer) wait(lane *streamLane, patience time.Duration) {
+	lane.patience, lane.askAt = patience, Now()+int64(patience)
+	s.askAt = min(s.askAt, lane.askAt)
+}
+
 // askAgain is for when the last messages, or the word of them, may be lost.
 func (s *streamer) askAgain() error {
-	s.heard, s.patience = Now(), min(2*s.patience, LastPatience)
+	now := Now()
+	s.askAt = now + int64(LastPatience)
 	for i := range s.lanes {
 		lane := &s.lanes[i]
+		if lane.askAt > now {
+			s.askAt = min(s.askAt, lane.askAt)
+			continue
+		}
+		s.wait(lane, min(2*lane.patience, LastPatience))
 		if lane.stage == opening || lane.stage == closing || lane.posted == lane.granted+uint64(s.Ahead) && lane.stage == flowing {
 			if err := s.say(lane, ask); err != nil {
 				return err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	"fabscope/verbs"
@@ -221,6 +222,27 @@ func TestStreamRecoversFromLoss(t *testing.T) {
 			})
 		})
 	}
+}
+
+// The other lane is never silent, and the bout ends only once the stuck one has asked.
+func TestStreamRevivesOneLaneWhileAnotherFlows(t *testing.T) {
+	on(t, []medium{overTCP, inGo, cToGo}, func(t *testing.T, m medium) {
+		p := connect(t, m, layout{Op: verbs.SendImm, Connection: verbs.UC, Lanes: 2, Window: 2, Size: 8})
+		var stuck bool
+		var asked atomic.Bool
+		p.spies[1].loses = func(kind uint32) bool {
+			if stuck && kind == askKind {
+				asked.Store(true)
+			}
+			first := !stuck && kind == dataKind
+			stuck = stuck || first
+			return first
+		}
+		must(t, p.play(p.streams(loop.Stream{Window: 2}), func() bool { return asked.Load() && p.finishAfter(0)() }))
+		if sent, received := p.links[0].Meter.Completed.Load(), p.links[1].Meter.Received.Load(); received != sent-1 {
+			t.Errorf("sent %d and received %d, with one lost", sent, received)
+		}
+	})
 }
 
 func TestStreamWithoutReceivesNeverAsks(t *testing.T) {
