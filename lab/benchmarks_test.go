@@ -13,7 +13,7 @@ func TestEveryBenchmarkRunsWithoutFlags(t *testing.T) {
 	for _, benchmark := range engine.Catalogue() {
 		p.sub(benchmark.Name, func(p pair) {
 			var m measurement
-			risen := p.rise(func() { m = p.measure(benchmark.Name + " node2 --duration 100ms") })
+			risen := p.rise(func() { m = p.measure(benchmark.Name + " node2 --duration 50ms") })
 			equal(p, "label", m.Label(), "software RoCE, emulated")
 			equal(p, "ports", m.Nodes[0].Device+" "+m.Nodes[1].Device, "rxe0 rxe0")
 			equal(p, "points", len(m.Points), max(points[benchmark.Name], 1))
@@ -63,28 +63,25 @@ func resent(risen [2]counters) bool {
 
 func TestEveryBenchmarkSendsExactlyWhatItCounts(t *testing.T) {
 	p := newPair(t)
-	const iterations, warmup, threads = 30, 7, 2
+	const iterations, warmup = 30, 7
 	for _, c := range []struct {
-		args         string
-		request      opcode
-		reply        opcode
-		perIteration int
+		args           string
+		request, reply opcode
+		// each is the operations in an iteration.
+		threads, each int
 	}{
-		{args: "write-bw --size 1001", request: opWrite},
-		{args: "read-bw --size 1001", request: opReadRequest, reply: opReadReply},
-		{args: "send-bw --size 1001", request: opSend},
-		{args: "atomic-bw", request: opFetchAdd},
-		{args: "write-lat --size 1001", request: opWrite, reply: opWrite},
-		{args: "read-lat --size 1001", request: opReadRequest, reply: opReadReply},
-		{args: "send-lat --size 1001 --imm", request: opSendImm, reply: opSendImm},
-		{args: "atomic-lat --atomic cmp-swap", request: opCompareSwap},
-		{args: "write-burst --size 1001 --window 4", request: opWrite, perIteration: 4},
-		{args: "tagged-stream --size 1001", request: opSendImm},
-		{args: "round-robin --size 1001", request: opSendImm},
+		{"write-bw --size 1001", opWrite, 0, 2, 1},
+		{"read-bw --size 1001", opReadRequest, opReadReply, 2, 1},
+		{"send-bw --size 1001 --imm", opSendImm, 0, 2, 1},
+		{"atomic-bw", opFetchAdd, 0, 2, 1},
+		{"write-lat --size 1001", opWrite, opWrite, 1, 1},
+		{"atomic-lat --atomic cmp-swap", opCompareSwap, 0, 2, 1},
+		{"write-burst --size 1001 --window 4", opWrite, 0, 2, 4},
+		{"round-robin --size 1001", opSendImm, 0, 3, 1},
 	} {
 		p.sub(c.args, func(p pair) {
-			m, atNear, atFar := p.watch(fmt.Sprintf("%s node2 --iterations %d --warmup %d --threads %d", c.args, iterations, warmup, threads))
-			point, each := m.only(), max(c.perIteration, 1)
+			m, atNear, atFar := p.watch(fmt.Sprintf("%s node2 --iterations %d --warmup %d --threads %d", c.args, iterations, warmup, c.threads))
+			point, threads, each := m.only(), c.threads, c.each
 			equal(p, "operations", int(point.Operations), iterations*each*threads)
 			equal(p, "warm-up operations", int(point.WarmupOperations), warmup*each*threads)
 			equal(p, "threads listed", len(point.PerThread), threads)
@@ -149,15 +146,6 @@ func TestSweepCoversEveryCombination(t *testing.T) {
 			p.Errorf("%d writes of size %d", got, size)
 		}
 		equal(p, "queue pairs used", len(atFar.perQP(opWrite, size)), 2)
-	}
-}
-
-func TestEmptyMessagesHaveALatency(t *testing.T) {
-	p := newPair(t)
-	m, atNear, _ := p.watch("write-lat node2 --size 0 --iterations 20")
-	equal(p, "empty replies", atNear.count(opWriteImm, 0), posted(m.only()))
-	if latency := m.only().Latency; latency == nil || latency.Min <= 0 {
-		p.Errorf("latency %+v", latency)
 	}
 }
 

@@ -31,8 +31,7 @@ func TestExplorerGoesFromChoosingThePeerToAFinishedPlot(t *testing.T) {
 	step("", `node1 +rxe0 +active`)
 	step("a", `Add a peer`)
 	step("node2 Enter", `‹ node2 ›.*node2 +rxe0 +active`)
-	step("Down Right Right", `‹ send-bw ›`)
-	step("Down 1K:4K Enter Down 16 Enter Down Down 300ms Enter", `\$ fabscope run send-bw node2 --size 1K:4K --window 16 --duration 300ms`)
+	step("Down Right Right Down 1K:4K Enter Down 16 Enter Down Down 300ms Enter", `\$ fabscope run send-bw node2 --size 1K:4K --window 16 --duration 300ms`)
 
 	var screen string
 	risen := p.rise(func() { screen = step("Enter", `done +3 of 3 points.*run again`) })

@@ -86,7 +86,7 @@ func TestAPortThatIsDownIsNamed(t *testing.T) {
 		equal(p, "the rail chosen unasked", p.measure("write-bw node2" + twentyMessages).Nodes[1].Device, "rxe1")
 	})
 	p.sub("during the run", func(p pair) {
-		run := p.hold("write-bw node2 --size 4K")
+		run := p.hold("write-bw node2 --size 4K --window 4 --ack-timeout 17")
 		p.awaitTraffic()
 		p.unplug()
 		m := p.finish(run, 1)

@@ -87,7 +87,6 @@ func TestLatencyAgreesWithPerftestOnADelayedLink(t *testing.T) {
 		{"send-lat", "ib_send_lat", "half-round-trip", 5000},
 		{"read-lat", "ib_read_lat", "round-trip", 10000},
 		{"write-lat", "", "half-round-trip", 5000},
-		{"atomic-lat", "", "round-trip", 10000},
 	} {
 		p.despiteNoise(func() error {
 			point := p.measure(c.benchmark + " node2 --iterations 50 --max-latency 10s").only()

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"regexp"
 	"strconv"
-	"strings"
 
 	"fabscope/lab/rxe"
 )
@@ -97,7 +96,10 @@ const (
 	serviceLevels = "rxe_av_from_attr value=+32($arg3):u8"
 )
 
-var traceLine = regexp.MustCompile(`(?m)(\d+\.\d+): probe(\d+): \(.*\)(?: value=(\d+))?$`)
+var (
+	traceLine   = regexp.MustCompile(`(?m)(\d+\.\d+): probe(\d+): \(.*\)(?: value=(\d+))?$`)
+	profileLine = regexp.MustCompile(`(?m)^ *probe(\d+) +\d+ +(\d+)$`)
+)
 
 // trace returns the calls that hit each kprobe on a node during a run.
 func (p pair) trace(node *rxe.Node, probes []string, run func()) (calls map[string][]call) {
@@ -110,12 +112,18 @@ func (p pair) trace(node *rxe.Node, probes []string, run func()) (calls map[stri
 	shell(p.T, node, script+"echo >trace; echo 1 >events/kprobes/enable")
 	calls = map[string][]call{}
 	defer func() {
-		text := shell(p.T, node, enter+"echo 0 >events/kprobes/enable; cat trace; echo >kprobe_events")
-		for _, match := range traceLine.FindAllStringSubmatch(strings.TrimSpace(text), -1) {
+		text := shell(p.T, node, enter+"echo 0 >events/kprobes/enable; cat trace kprobe_profile; echo >kprobe_events")
+		for _, match := range traceLine.FindAllStringSubmatch(text, -1) {
 			seconds, _ := strconv.ParseFloat(match[1], 64)
 			index, _ := strconv.Atoi(match[2])
 			value, _ := strconv.Atoi(match[3])
 			calls[probes[index]] = append(calls[probes[index]], call{seconds, value})
+		}
+		// A call that interrupts the handler of another is only counted.
+		for _, match := range profileLine.FindAllStringSubmatch(text, -1) {
+			index, _ := strconv.Atoi(match[1])
+			missed, _ := strconv.Atoi(match[2])
+			calls[probes[index]] = append(calls[probes[index]], make([]call, missed)...)
 		}
 	}()
 	run()

@@ -7,7 +7,7 @@ import (
 	"fabscope/engine"
 )
 
-const lossySize, lossyMessages = 1000, 100
+const lossyMessages = 100
 
 type lossyRun struct {
 	args string
@@ -17,7 +17,7 @@ type lossyRun struct {
 // watchLossy makes a run and holds its figures to the messages that reached the end which counts them.
 func (p pair) watchLossy(args string, op opcode) (m measurement, lost int) {
 	p.Helper()
-	m, atNear, counted := p.watch(fmt.Sprintf("%s node2 --size %d --iterations %d --warmup 0", args, lossySize, lossyMessages))
+	m, atNear, counted := p.watch(fmt.Sprintf("%s node2 --size %d --iterations %d --warmup 0", args, marked, lossyMessages))
 	point := m.only()
 	if point.Latency != nil {
 		counted = atNear
@@ -32,7 +32,7 @@ func (p pair) watchLossy(args string, op opcode) (m measurement, lost int) {
 		equal(p, "operations", int(point.Operations), arrived)
 	}
 	equal(p, "lost", *point.Lost, lossyMessages-point.Operations)
-	equal(p, "bytes", point.Bytes, point.Operations*lossySize)
+	equal(p, "bytes", point.Bytes, point.Operations*marked)
 	if point.Latency == nil {
 		equal(p, "the figure", point.Rate, *point.Receiver)
 	}
@@ -65,7 +65,7 @@ func TestLossIsCountedAtTheReceiver(t *testing.T) {
 		p.sub(c.args, func(p pair) {
 			// Messages 3, 19 and so on, and 99: the last, which no later one gives away.
 			const dropped = 7
-			p.filter(p.far, carrying(c.op, lossySize)+numbered(c.op, 3)+"drop")
+			p.filter(p.far, carrying(c.op)+numbered(c.op, 3)+"drop")
 			p.despiteNoise(func() error {
 				m, lost := p.watchLossy(c.args, c.op)
 				m.finding("packet-loss", engine.Warn, fmt.Sprintf("%d of %d", lost, lossyMessages))
@@ -77,8 +77,8 @@ func TestLossIsCountedAtTheReceiver(t *testing.T) {
 
 func TestLossOnAReliableConnectionIsMendedAndReported(t *testing.T) {
 	p := newPair(t)
-	p.filter(p.far, carrying(opWriteImm, lossySize)+"numgen inc mod 100000 == 10 drop")
-	m := p.measure(fmt.Sprintf("write-bw node2 --verify --size %d --iterations %d --warmup 0", lossySize, lossyMessages))
-	equal(p, "verified bytes", *m.only().VerifiedBytes, lossySize*lossyMessages)
+	p.filter(p.far, carrying(opWriteImm)+"numgen inc mod 100000 == 10 drop")
+	m := p.measure(fmt.Sprintf("write-bw node2 --verify --size %d --iterations %d --warmup 0", marked, lossyMessages))
+	equal(p, "verified bytes", *m.only().VerifiedBytes, marked*lossyMessages)
 	m.finding("packet-loss", engine.Warn, "out_of_seq_request")
 }

@@ -155,7 +155,7 @@ func (p pair) hold(args string) *rxe.Process {
 }
 
 // interrupt ends a held run as Ctrl-C does, once it has moved some packets.
-func (p pair) interrupt(run *rxe.Process) measurement {
+func (p pair) interrupt(run *rxe.Process) {
 	p.Helper()
 	p.awaitTraffic()
 	run.Signal(syscall.SIGINT)
@@ -163,7 +163,6 @@ func (p pair) interrupt(run *rxe.Process) measurement {
 	if point := m.only(); !point.Partial || point.Operations == 0 {
 		p.Errorf("%s kept %+v", m.Command, point)
 	}
-	return m
 }
 
 // only returns the one point.

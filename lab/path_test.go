@@ -34,22 +34,13 @@ func TestPathOptionsShapeThePackets(t *testing.T) {
 	p.wantEnvelopes(envelope{version: 4, class: 26 << 2}, atNear, atFar)
 }
 
-// RoCE v2 packets have no field for the service level, so the driver is asked.
-func TestServiceLevelReachesTheDriver(t *testing.T) {
-	p := newPair(t)
-	_, calls := p.traced("write-bw node2 --iterations 1 --sl 5", serviceLevels)
-	if levels := calls[serviceLevels]; len(levels) != 1 || levels[0].value != 5 {
-		p.Errorf("service levels %+v", levels)
-	}
-}
-
 // Three losses in a row cost two or three timeouts: 0.27 s each here, and 1.07 s by default.
 func TestAckTimeoutSetsTheWaitBeforeARetry(t *testing.T) {
 	p := newPair(t)
 	const timeout = 4.096e-6 * (1 << 16)
-	p.filter(p.far, carrying(opWriteLast, 1000)+"numgen inc mod 4 < 3 drop")
+	p.filter(p.far, carrying(opWriteLast)+"numgen inc mod 4 < 3 drop")
 	p.despiteNoise(func() error {
-		point := p.measure("write-bw node2 --size 5096 --iterations 1 --warmup 0 --ack-timeout 16").only()
+		point := p.measure(fmt.Sprintf("write-bw node2 --size %d --iterations 1 --warmup 0 --ack-timeout 16", 4096+marked)).only()
 		return between("seconds", point.Seconds, 1.9*timeout, 7*timeout)
 	})
 }

@@ -32,9 +32,12 @@ func (p pair) filter(node *rxe.Node, rule string) {
 		add rule inet staged in udp dport 4791 %s'`, rule), "nft delete table inet staged")
 }
 
-// carrying is the part of a rule that matches one kind of packet.
-func carrying(op opcode, size int) string {
-	return fmt.Sprintf("@th,64,8 %d udp length %d ", op, op.headerBytes()+(size+3)/4*4+crcBytes)
+// marked is the payload of the packets that rules pick out.
+const marked = 1000
+
+// carrying is the part of a rule that matches the marked packets of one opcode.
+func carrying(op opcode) string {
+	return fmt.Sprintf("@th,64,8 %d udp length %d ", op, op.headerBytes()+marked+crcBytes)
 }
 
 // numbered matches the messages whose number, the end of their immediate data, is n modulo 16.

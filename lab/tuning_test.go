@@ -28,19 +28,20 @@ func TestQueuePairsShareAThreadsMessages(t *testing.T) {
 	}
 }
 
-func TestPostingOptionsReachTheDriver(t *testing.T) {
+func TestOptionsThatNoPacketShowsReachTheDriver(t *testing.T) {
 	p := newPair(t)
 	const messages, relaxedOrdering = 64, 1 << 20
 	for _, c := range []struct {
-		args         string
-		list, signal int
-		tuned        bool
+		args             string
+		list, signal, sl int
+		tuned            bool
 	}{
-		{"--post-list 1 --signal-every 1 --inline 0 --relaxed-ordering off", 1, 1, false},
-		{"--post-list 16 --signal-every 8 --inline 32 --relaxed-ordering on", 16, 8, true},
+		{"--post-list 1 --signal-every 1 --inline 0 --relaxed-ordering off", 1, 1, 0, false},
+		{"--post-list 16 --signal-every 8 --inline 32 --relaxed-ordering on --sl 5", 16, 8, 5, true},
 	} {
 		p.sub(c.args, func(p pair) {
-			m, calls := p.traced(fmt.Sprintf("write-bw node2 --size 32 --iterations %d --warmup 0 %s", messages, c.args), doorbells, completions, bufferReads, accessFlags)
+			m, calls := p.traced(fmt.Sprintf("write-bw node2 --size 32 --iterations %d --warmup 0 %s", messages, c.args),
+				doorbells, completions, bufferReads, accessFlags, serviceLevels)
 			point := m.only()
 			equal(p, "calls to post", len(calls[doorbells]), messages/c.list+int(point.ProbeOperations))
 			equal(p, "completions", len(calls[completions]), messages/c.signal+int(point.ProbeOperations))
@@ -48,6 +49,10 @@ func TestPostingOptionsReachTheDriver(t *testing.T) {
 			// An inline message comes with its request, so the driver reads no buffer.
 			if reads := len(calls[bufferReads]); c.tuned && reads > 0 || !c.tuned && reads < messages {
 				p.Errorf("the driver read %d buffers for %d messages", reads, messages)
+			}
+			// RoCE v2 packets have no field for the service level.
+			if levels := calls[serviceLevels]; len(levels) != 1 || levels[0].value != c.sl {
+				p.Errorf("service levels %+v", levels)
 			}
 			// Soft-RoCE has no PCIe to reorder, but is given the flag.
 			equal(p, "relaxed ordering", slices.ContainsFunc(calls[accessFlags], func(c call) bool { return c.value&relaxedOrdering != 0 }), c.tuned)

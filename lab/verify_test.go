@@ -39,7 +39,7 @@ func damage(op opcode, offset int) string {
 func TestVerifyFindsThePlaceOfDamageInTransit(t *testing.T) {
 	p := newPair(t)
 	// The damage is in the second packet of a message, which no probe has.
-	const mtu, tail, message, offset = 4096, 1000, 5, 120
+	const mtu, message, offset = 4096, 5, 120
 	for _, c := range []struct {
 		args     string
 		op       opcode
@@ -52,8 +52,8 @@ func TestVerifyFindsThePlaceOfDamageInTransit(t *testing.T) {
 	} {
 		p.sub(c.args, func(p pair) {
 			receiver := p.nodes()[c.receiver]
-			p.filter(receiver, fmt.Sprintf("%s numgen inc mod 100000 >= %d %s", carrying(c.op, tail), message, damage(c.op, offset)))
-			m := p.finish(p.start(fmt.Sprintf("%s node2 --verify --size %d --iterations 20 --warmup 0", c.args, mtu+tail)), 1)
+			p.filter(receiver, fmt.Sprintf("%s numgen inc mod 100000 >= %d %s", carrying(c.op), message, damage(c.op, offset)))
+			m := p.finish(p.start(fmt.Sprintf("%s node2 --verify --size %d --iterations 20 --warmup 0", c.args, mtu+marked)), 1)
 			f := m.finding("data-corrupt", engine.Fail, fmt.Sprintf("message %d:", message), fmt.Sprintf("offset %d ", mtu+offset))
 			equal(p, "node", f.Node, receiver.Name())
 		})
