@@ -50,21 +50,23 @@ func chooseRoute(p Plan, sides [2]side) (route, []Finding, error) {
 		}
 	}
 	var best route
-	var obstacle error
+	var obstacle, unlike error
 	for _, near := range usable[0] {
 		for _, far := range usable[1] {
 			candidate, err := join(p, [2]string{sides[0].node, sides[1].node}, [2]verbs.Port{near, far})
-			// Ports of one kind that cannot be joined say more than ports of two kinds.
-			if err != nil && (obstacle == nil || near.LinkLayer == far.LinkLayer) {
-				obstacle = err
-			}
-			if err == nil && slices.Compare(candidate.merit, best.merit) > 0 {
+			switch {
+			case fabricOf(near) != fabricOf(far):
+				unlike = cmp.Or(unlike, err)
+			case err != nil:
+				obstacle = cmp.Or(obstacle, err)
+			case slices.Compare(candidate.merit, best.merit) > 0:
 				best = candidate
 			}
 		}
 	}
 	if best.merit == nil {
-		return route{}, nil, obstacle
+		// Ports of one kind that cannot be joined say more than ports of two kinds.
+		return route{}, nil, cmp.Or(obstacle, unlike)
 	}
 	return best, nil, nil
 }

@@ -142,6 +142,7 @@ func TestWhyPortsCannotBeJoined(t *testing.T) {
 		{"write-bw", "no-usable-gid", "ip address add", good, []verbs.Port{changed(good, func(p *verbs.Port) { p.GIDs = nil })}},
 		{"write-bw gid-index=7", "no-usable-gid", "no GID 7; choose from 0 (192.0.2.1, RoCE v1)", good, []verbs.Port{good}},
 		{"write-bw", "gid-mismatch", "2001:db8::2", good, []verbs.Port{roce("mlx5_0", 100, "2001:db8::2/64")}},
+		{"write-bw peer-gid-index=7", "no-usable-gid", "mlx5_0 on node2", good, []verbs.Port{ib, good, roce("mlx5_1", 100, "192.0.2.3/24")}},
 		{"write-bw", "pkey-mismatch", "full member", ib, []verbs.Port{ib}},
 		{"write-bw pkey=0x8009", "pkey-mismatch", "0x8009 does not join", good, []verbs.Port{good}},
 	} {
