@@ -16,7 +16,7 @@ func TestWhatCannotWorkIsRefusedBeforeAnyPacket(t *testing.T) {
 			{"write-bw --size 16M", "unsupported", "at most 8M", "--size 8M"},
 			{"write-bw --device mlx5_0", "no-device", "no port mlx5_0", "rxe0 or rxe1"},
 			{"write-bw --peer-device rxe7", "no-device", "node2 has no port rxe7", "rxe0 or rxe1"},
-			{"write-bw --gid-index 9", "no-usable-gid", "no GID 9", "choose from 0 (fe80:"},
+			{"write-bw --gid-index 9", "no-usable-gid", "no GID 9", "198.51.100.1"},
 			{"write-bw --pkey 0x8001", "pkey-mismatch", "0x8001", "0xffff"},
 			{"send-bw --peer-cpus 1", "unsupported", "node2 may not run on CPU 1", "choose from 0"},
 		} {

@@ -70,7 +70,7 @@ func (p pair) census(run func()) (seen [2]arrivals) {
 		add chain inet census in { type filter hook input priority 0; }
 		add rule inet census in udp dport 4791 add @packets { @th,32,128 } add @envelopes { @nh,0,16 }'`)
 	defer func() {
-		for i, listing := range p.onBoth("nft 'list table inet census; delete table inet census'") {
+		for i, listing := range p.onBoth("nft list table inet census; nft delete table inet census") {
 			seen[i] = parseArrivals(listing)
 		}
 	}()
