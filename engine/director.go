@@ -46,7 +46,7 @@ func (n *Node) Start(ctx context.Context, plan Plan) *Run {
 	full := plan.WithDefaults()
 	plan.Benchmark = full.Benchmark
 	d := &director{
-		crew: newCrew(), node: n, run: &Run{stop: stop, done: make(chan struct{})}, asked: plan, proven: -1,
+		crew: newCrew(), node: n, run: &Run{stop: stop, updated: make(chan struct{}, 1), done: make(chan struct{})}, asked: plan, proven: -1,
 		view: view{phase: Connecting, began: time.Now(), planned: full.pointCount()},
 		result: Result{
 			Format: Format, Version: n.agent.Self().Version, Command: plan.Command(), Benchmark: plan.Benchmark,

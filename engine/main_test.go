@@ -73,7 +73,7 @@ func startPair(t testing.TB) pair { return pair{startNode(t, "near"), startNode(
 func (p pair) plan(t testing.TB, text string) Plan {
 	t.Helper()
 	plan := planOf(t, text+" device=tcp events")
-	plan.Peer = p.far.Agent().Self().Address
+	plan.Peer, plan.Live = p.far.Agent().Self().Address, true
 	return plan
 }
 

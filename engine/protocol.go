@@ -98,6 +98,7 @@ type bout struct {
 	List        int           `json:"list"`
 	SignalEvery int           `json:"signal_every"`
 	Paced       bool          `json:"paced,omitempty"`
+	Live        bool          `json:"live,omitempty"`
 	// Expected is a generous time for the next completion to take.
 	Expected time.Duration `json:"expected_ns"`
 }

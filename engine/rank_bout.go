@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	sampleEvery = 100 * time.Millisecond
+	liveSampleEvery, sampleEvery = 100 * time.Millisecond, time.Second
 	// stallLimit is how long nothing may complete, beyond what the link's pace explains.
 	stallLimit = 5 * time.Second
 )
@@ -73,6 +73,11 @@ func (ref *referee) watch(ctx context.Context) error {
 	ticker, finish := time.NewTicker(sampleEvery), time.NewTimer(ref.bout.Duration)
 	defer ticker.Stop()
 	defer finish.Stop()
+	if ref.running == 0 {
+		ticker.Stop()
+	} else if ref.bout.Live {
+		ticker.Reset(liveSampleEvery)
+	}
 	ref.progressed = time.Now()
 	for {
 		var err error

@@ -83,7 +83,7 @@ func TestHistoryIsBoundedAndSnapshotsNeverChange(t *testing.T) {
 	s := &step{director: &director{crew: &crew{members: []*member{{}, {}}}, run: &Run{}, terms: termsOf(t, "write-bw")}, point: Point{Size: 8}}
 	var early *Snapshot
 	for i := range uint64(10 * keptSamples) {
-		s.watch(bout{SignalEvery: 1}, [2]tally{{Completed: 1000 * (i + 1), Span: sampleEvery * time.Duration(i+1)}}, false)
+		s.watch(bout{SignalEvery: 1}, [2]tally{{Completed: 1000 * (i + 1), Span: liveSampleEvery * time.Duration(i+1)}}, false)
 		if i == 9 {
 			early = s.run.Snapshot()
 		}

@@ -27,12 +27,12 @@ type Snapshot struct {
 	// the whole run that is done, from 0 to 1.
 	Planned  int
 	Progress float64
-	// Samples are the latest few minutes, oldest first.
+	// Samples are the latest few thousand, oldest first.
 	Samples []Sample
 }
 
-// A Sample is the traffic of about a tenth of a second, or of as long as it
-// took for something to complete.
+// A Sample is the traffic of a moment (see Plan.Live), or of as long as it took
+// for enough to complete.
 type Sample struct {
 	// Seconds is when it ended, since the run began, and Span how long it took.
 	Seconds, Span float64
@@ -49,11 +49,15 @@ type Sample struct {
 type Run struct {
 	snapshot atomic.Pointer[Snapshot]
 	stop     context.CancelFunc
+	updated  chan struct{}
 	done     chan struct{}
 }
 
 // Snapshot returns the latest state, and never waits.
 func (r *Run) Snapshot() *Snapshot { return r.snapshot.Load() }
+
+// Updated tells one reader that there is a newer snapshot.
+func (r *Run) Updated() <-chan struct{} { return r.updated }
 
 // Stop ends the run early and keeps what was measured. It does not wait.
 func (r *Run) Stop() { r.stop() }

@@ -57,6 +57,7 @@ func (s *step) measure(ctx context.Context) error {
 	if b.Count, _ = s.counts(); b.Count == 0 {
 		b.Duration = time.Duration(s.terms.Plan.Seconds * float64(time.Second))
 	}
+	b.Live = s.asked.Live
 	s.describeBout(b)
 	s.view.phase = Measuring
 	s.publish()

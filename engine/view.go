@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// keptSamples is the least history that a snapshot holds: five minutes.
+// keptSamples is the least history that a snapshot holds: five minutes of a live run.
 const keptSamples = 3000
 
 // A view is the state of a run that only the screen needs.
@@ -39,6 +39,10 @@ func (d *director) publish() {
 		Phase: v.phase, Result: result, Live: v.live, Samples: slices.Clip(v.samples),
 		Planned: v.planned, Progress: min(done/float64(max(v.planned, 1)), 1),
 	})
+	select {
+	case d.run.updated <- struct{}{}:
+	default:
+	}
 }
 
 // watch shows the point so far.
@@ -99,7 +103,7 @@ func (s *step) worthPlotting(b bout, recent Rate, only bool) bool {
 		return !b.Paced && recent.Seconds >= longest+b.Expected.Seconds()
 	case only:
 		return true
-	case recent.Seconds < sampleEvery.Seconds()/2:
+	case recent.Seconds < liveSampleEvery.Seconds()/2:
 		return false
 	}
 	return s.terms.benchmark().Latency() || recent.Operations >= uint64(enoughSignals*b.SignalEvery) || recent.Seconds >= longest

@@ -3,13 +3,10 @@ package ui
 import (
 	"fmt"
 	"os"
-	"time"
 
 	"fabscope/engine"
 	"fabscope/ui/internal/report"
 )
-
-const refreshTime = 100 * time.Millisecond
 
 // A liveTable prints a row on stdout as each point finishes.
 type liveTable struct {
@@ -28,8 +25,6 @@ type liveTable struct {
 
 func (t *liveTable) follow(run *engine.Run) {
 	progress := newProgress(t.unit)
-	ticker := time.NewTicker(refreshTime)
-	defer ticker.Stop()
 	for {
 		select {
 		case <-run.Done():
@@ -40,7 +35,7 @@ func (t *liveTable) follow(run *engine.Run) {
 				t.print(t.layout.Legend(result.Points)...)
 			}
 			return
-		case <-ticker.C:
+		case <-run.Updated():
 		}
 		snapshot := run.Snapshot()
 		progress.clear()

@@ -44,6 +44,7 @@ func (m *model) start() {
 		m.trial.again = true
 		return
 	}
+	plan.Live = true
 	run := m.node.Start(m.ctx, plan)
 	m.trial = &trial{
 		run: run, plan: plan, shown: run.Snapshot(), from: m.roster.at(plan.From).name, to: m.roster.at(plan.Peer).name,
