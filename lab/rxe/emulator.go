@@ -56,8 +56,8 @@ func (e *emulator) closeSockets() {
 	}
 }
 
-func (e *emulator) addCard(hub int) {
-	e.add("-device", "virtio-net-pci,netdev=net%d,romfile=,mac=52:54:00:00:%02[1]x:%02x", hub, e.node)
+func (e *emulator) addCard(network int) {
+	e.add("-device", "virtio-net-pci,netdev=net%d,romfile=,mac=52:54:00:00:%02[1]x:%02x", network, e.node)
 }
 
 func (e *emulator) addWire(id string, socket *os.File) {

@@ -7,28 +7,43 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// startNodes starts the emulators. Node 1's holds a hub for each network, the management
-// network being hub 0, and every other node has a pair of Unix sockets to each hub.
+// join puts the emulators on one network, by pairs of Unix sockets. Two are
+// joined directly. More meet at a hub in node 1's emulator, which cannot hold a
+// sender back, and so reorders packets when a wire is full.
+func join(emulators []*emulator, network int) error {
+	first, card, direct := emulators[0], fmt.Sprint("net", network), len(emulators) == 2
+	if !direct {
+		first.add("-netdev", "hubport,id=%s,hubid=%d", card, network)
+	}
+	first.addCard(network)
+	for _, other := range emulators[1:] {
+		near, far, err := socketPair()
+		if err != nil {
+			return err
+		}
+		if direct {
+			first.addWire(card, near)
+		} else {
+			name := fmt.Sprintf("wire%d-%d", network, other.node)
+			first.addWire(name, near)
+			first.add("-netdev", "hubport,id=port-%s,hubid=%d,netdev=%[1]s", name, network)
+		}
+		other.addWire(card, far)
+		other.addCard(network)
+	}
+	return nil
+}
+
+// startNodes starts the emulators. Network 0 is for management, and the others are the rails.
 func (l *Lab) startNodes(imageDir string) error {
 	emulators := make([]*emulator, l.config.Nodes)
 	for i := range emulators {
 		emulators[i] = l.newEmulator(i+1, imageDir)
 		defer emulators[i].closeSockets()
 	}
-	first := emulators[0]
-	for hub := range l.config.Rails + 1 {
-		first.add("-netdev", "hubport,id=net%d,hubid=%[1]d", hub)
-		first.addCard(hub)
-		for _, other := range emulators[1:] {
-			near, far, err := socketPair()
-			if err != nil {
-				return err
-			}
-			wire := fmt.Sprintf("wire%d-%d", hub, other.node)
-			first.addWire(wire, near)
-			first.add("-netdev", "hubport,id=port-%s,hubid=%d,netdev=%[1]s", wire, hub)
-			other.addWire(fmt.Sprint("net", hub), far)
-			other.addCard(hub)
+	for network := range l.config.Rails + 1 {
+		if err := join(emulators, network); err != nil {
+			return err
 		}
 	}
 	for _, emulator := range emulators {
