@@ -50,7 +50,7 @@ var inLab = []comparison{
 }
 
 func agreeing(name string, in unit, ours, theirs string) comparison {
-	return comparison{name: name, unit: in, ours: ours, theirs: theirs, low: 0.85, high: 1.15}
+	return comparison{name: name, unit: in, ours: ours + " --warmup 0", theirs: theirs, low: 0.85, high: 1.15}
 }
 
 const rowFormat = "%-19s %-8s %-26s %-26s %6s  %s\n"

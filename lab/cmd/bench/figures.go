@@ -30,13 +30,14 @@ func (u unit) of(point engine.Point) float64 {
 	return point.Latency.P50
 }
 
-// fromPerftest reads the row under the heading of a report in Gb/s.
+// fromPerftest reads the row under the heading. Its "MB/sec" are MiB, and have
+// more digits on a slow link than its Gb/s.
 func (u unit) fromPerftest(output string) (float64, error) {
 	const average, messageRate, typical = 3, 4, 4
 	column, scale := typical, 1.0
 	switch u {
 	case megabits:
-		column, scale = average, 1e3
+		column, scale = average, 8*(1<<20)/1e6
 	case megaMessages:
 		column = messageRate
 	case kiloMessages:
@@ -52,14 +53,8 @@ func (u unit) fromPerftest(output string) (float64, error) {
 	return 0, fmt.Errorf("perftest gave no figure: %s", output)
 }
 
-// perftest completes a command line: bandwidth in Gb/s, and no complaint about the CPU's clock.
-func (c comparison) perftest(port int) string {
-	command := fmt.Sprintf("%s -F -p %d", c.theirs, port)
-	if c.unit != microseconds {
-		command += " --report_gbits"
-	}
-	return command
-}
+// perftest completes a command line, with no complaint about the CPU's clock.
+func (c comparison) perftest(port int) string { return fmt.Sprintf("%s -F -p %d", c.theirs, port) }
 
 // untilListening is a script that waits up to 20 s for a perftest server.
 func untilListening(port int) string {
