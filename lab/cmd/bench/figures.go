@@ -2,12 +2,17 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 
 	"fabscope/engine"
 )
+
+// errNoFigure is worth another try: perftest prints zeroes when noise spoils
+// its calibration of the CPU's clock.
+var errNoFigure = errors.New("perftest gave no figure")
 
 // ourPoint reads the one point of `fabscope run --json`.
 func ourPoint(output []byte) (engine.Point, error) {
@@ -50,7 +55,7 @@ func (u unit) fromPerftest(output string) (float64, error) {
 			return figure * scale, nil
 		}
 	}
-	return 0, fmt.Errorf("perftest gave no figure: %s", output)
+	return 0, fmt.Errorf("%w: %s", errNoFigure, output)
 }
 
 // perftest completes a command line, with no complaint about the CPU's clock.

@@ -74,6 +74,9 @@ func compareAll(ctx context.Context, place venue, comparisons []comparison, runs
 		var ours, theirs []float64
 		for run := range runs {
 			a, b, err := place.measure(ctx, c, run%2 == 0)
+			for tries := 1; tries < 5 && errors.Is(err, errNoFigure); tries++ {
+				a, b, err = place.measure(ctx, c, run%2 == 0)
+			}
 			if err != nil {
 				return fmt.Errorf("%s: %w", c.name, err)
 			}
