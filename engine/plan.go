@@ -152,6 +152,9 @@ func (p Plan) WithDefaults() Plan {
 
 func (p Plan) counted() bool { return p.Iterations > 0 || p.AutoIterations }
 
+// initiator is the rank that starts the operations, or the first of the two that do.
+func (p Plan) initiator() int { return score(p.Reverse) }
+
 func (p Plan) paced() bool { return p.RateGbps > 0 || p.RatePerSecond > 0 }
 
 func (p Plan) lossy() bool { return p.Connection == verbs.UC || p.Connection == verbs.UD }

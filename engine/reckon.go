@@ -35,7 +35,7 @@ func (r Rate) plus(other Rate) Rate {
 // point fills in the figures of a point that has its settings.
 func (k reckoning) point(point Point, tallies [2]tally) Point {
 	p, b := k.terms.Plan, k.terms.benchmark()
-	first := score(p.Reverse)
+	first := p.initiator()
 	point.Flow, point.PerThread = k.flow(point.Size, tallies[first], tallies[1-first]), tallies[first].Threads
 	switch {
 	case p.Bidir:

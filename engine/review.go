@@ -87,7 +87,7 @@ func starvedWorkers(r Result) []Finding {
 				continue
 			}
 			workers := point.Threads
-			if b.pattern == roundRobin && rank == score(r.Settings.Reverse) {
+			if b.pattern == roundRobin && rank == r.Settings.initiator() {
 				workers = 1
 			}
 			got, time = got+point.CPU[rank].Percent/float64(workers)*point.Seconds, time+point.Seconds

@@ -63,7 +63,7 @@ func (r route) path(p Plan, rank int, node string) (verbs.Path, error) {
 		MTU: p.MTU, PKeyIndex: r.pkeys[rank], ServiceLevel: p.SL, TrafficClass: p.TClass, Retries: hardwareRetries,
 		ReadsOut: min(own.Limits.ReadsOut, far.Limits.ReadsIn), ReadsIn: own.Limits.ReadsIn,
 		// On iWARP, the end that called must be the first to send.
-		Dials: (rank == 0) != p.Reverse,
+		Dials: rank == p.initiator(),
 	}
 	if p.AckTimeout != nil {
 		path.AckTimeout = *p.AckTimeout

@@ -29,7 +29,7 @@ func (t terms) benchmark() Benchmark {
 }
 
 func (t terms) roleOf(rank int) role {
-	first := (rank == 0) != t.Plan.Reverse
+	first := rank == t.Plan.initiator()
 	return role{initiates: first || t.Plan.Bidir, targeted: !first || t.Plan.Bidir}
 }
 

@@ -80,7 +80,7 @@ func (s *step) describeBout(b bout) {
 	if laneWindow := (b.Window + s.terms.Plan.QPs - 1) / s.terms.Plan.QPs; s.terms.benchmark().streams() {
 		s.point.PostList, s.point.SignalEvery = min(b.List, laneWindow), min(b.SignalEvery, laneWindow)
 	}
-	s.point.Inline = b.Size > 0 && b.Size <= s.result.Nodes[score(s.terms.Plan.Reverse)].Inline
+	s.point.Inline = b.Size > 0 && b.Size <= s.result.Nodes[s.terms.Plan.initiator()].Inline
 }
 
 // untimed plays a bout whose operations are only accounted for.

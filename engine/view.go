@@ -84,7 +84,7 @@ func (s *step) nextSample(b bout, point Point, tallies [2]tally, last bool) (sam
 		}
 	}
 	if s.terms.benchmark().Latency() {
-		recent := reckoning{terms: s.terms}.latency(tallies[score(s.terms.Plan.Reverse)].Recent)
+		recent := reckoning{terms: s.terms}.latency(tallies[s.terms.Plan.initiator()].Recent)
 		if recent == nil {
 			return sample, false
 		}
