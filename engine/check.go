@@ -120,7 +120,7 @@ func datagramTooLarge(size, mtu int) error {
 var verbsOnly = []string{"gid-index", "peer-gid-index", "mtu", "sl", "pkey", "ack-timeout", "rdma-cm"}
 
 func checkTCP(p Plan, _ Benchmark) error {
-	if p.Device != verbs.TCPDevice && p.PeerDevice != verbs.TCPDevice {
+	if !p.namesTCP() {
 		return nil
 	}
 	if p.Device != "" && p.PeerDevice != "" && p.Device != p.PeerDevice {

@@ -121,9 +121,14 @@ func failureIn(next arrival[reply]) error {
 	if f == nil {
 		return next.err
 	}
-	f.Severity = Fail
-	if makePrintable(&f.ID, &f.Node, &f.Device, &f.Message, &f.Remedy); next.message.Refused {
+	if admitFailure(f); next.message.Refused {
 		return refusal{f}
 	}
 	return f
+}
+
+// admitFailure makes a rank's failure safe to show, and a failure whatever it calls itself.
+func admitFailure(f *Finding) {
+	f.Severity = Fail
+	makePrintable(&f.ID, &f.Node, &f.Device, &f.Message, &f.Remedy)
 }

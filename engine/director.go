@@ -93,10 +93,10 @@ func (d *director) conclude(ctx context.Context, err error) {
 		err = d.breakdown.diagnose(d.route, d.terms.Plan, d.names(), after)
 	}
 	if err != nil && !stopped {
-		r.Findings = append(slices.Clip(r.Findings), FindingFor(err))
+		d.note(FindingFor(err))
 	}
 	r.Complete = err == nil
-	r.Findings = append(slices.Clip(r.Findings), review(*r)...)
+	d.note(review(*r)...)
 
 	_, refused := errors.AsType[refusal](err)
 	_, unreached := errors.AsType[*peers.Error](err)
@@ -139,6 +139,15 @@ func (d *director) dismissRanks(stopped bool, err error) (after [2]*facts) {
 		return r.Ended != nil
 	})
 	return after
+}
+
+// note adds the findings that are not there already, to a copy of the list that snapshots share.
+func (d *director) note(findings ...Finding) {
+	for _, f := range findings {
+		if !slices.Contains(d.result.Findings, f) {
+			d.result.Findings = append(slices.Clip(d.result.Findings), f)
+		}
+	}
 }
 
 func (d *director) names() [2]string { return [2]string{d.members[0].name, d.members[1].name} }

@@ -14,10 +14,9 @@ import (
 var bothRanks = []int{0, 1}
 
 func (d *director) survey(ctx context.Context) error {
-	p := d.asked
 	for rank, m := range d.members {
 		d.result.Nodes = append(slices.Clip(d.result.Nodes), NodeReport{Name: m.name, Address: m.line.Peer().Address})
-		d.tell(rank, order{Survey: &survey{Ports: p.Device != verbs.TCPDevice && p.PeerDevice != verbs.TCPDevice}})
+		d.tell(rank, order{Survey: &survey{Ports: !d.asked.namesTCP()}})
 	}
 	return d.await(ctx, answerLimit, bothRanks, func(rank int, r reply) bool {
 		f := r.Facts
@@ -27,9 +26,7 @@ func (d *director) survey(ctx context.Context) error {
 		makePrintable(&f.Kernel)
 		printablePorts(f.Ports)
 		for i := range f.Broken {
-			b := &f.Broken[i]
-			makePrintable(&b.ID, &b.Device, &b.Message, &b.Remedy)
-			b.Severity = Fail
+			admitFailure(&f.Broken[i])
 		}
 		d.ends[rank].facts = f
 		return true
@@ -46,7 +43,8 @@ func (d *director) negotiate(context.Context) error {
 	if err != nil {
 		return err
 	}
-	d.route, d.result.Findings = route, append(slices.Clip(d.result.Findings), warnings...)
+	d.route = route
+	d.note(warnings...)
 	p, err := route.settle(d.result.Settings)
 	if err != nil {
 		return err
@@ -154,7 +152,7 @@ func (d *director) describe() {
 	}
 	for rank, e := range d.ends {
 		node, port := &r.Nodes[rank], d.route.ports[rank]
-		node.Kernel, node.Device, node.BufferBytes = e.facts.Kernel, port.Device, e.shape.links*e.shape.linkBytes()
+		node.Kernel, node.Device, node.BufferBytes = e.facts.Kernel, port.Device, e.shape.bufferBytes()
 		if e.shape.workers > 0 {
 			node.Waiting = map[bool]string{false: "spin", true: "events"}[e.setup.Events]
 		}
@@ -171,7 +169,7 @@ func (d *director) describe() {
 			node.GIDIndex, node.GID = new(gid.Index), gid.Address.String()
 		}
 	}
-	r.Findings = append(slices.Clip(r.Findings), d.route.notes(d.names())...)
+	d.note(d.route.notes(d.names())...)
 	d.publish()
 }
 
@@ -179,7 +177,7 @@ func (d *director) describe() {
 func (d *director) setupLimit() time.Duration {
 	limit := answerLimit
 	for _, e := range d.ends {
-		limit += time.Duration(e.shape.links*e.shape.lanes)*100*time.Millisecond + time.Duration(e.shape.links*e.shape.linkBytes()>>20)*20*time.Millisecond
+		limit += time.Duration(e.shape.links*e.shape.lanes)*100*time.Millisecond + time.Duration(e.shape.bufferBytes()>>20)*20*time.Millisecond
 	}
 	return limit
 }

@@ -77,15 +77,14 @@ func (s *step) fitWindow(ctx context.Context) error {
 	}
 	if room := s.ends[0].shape.slots * p.QPs; room > 0 && room < s.window {
 		s.window = room
-		s.note(failure("window-narrowed", "verify smaller sizes or fewer threads for a wider one",
+		s.note(*failure("window-narrowed", "verify smaller sizes or fewer threads for a wider one",
 			"--verify keeps each message in flight apart within %s, so the window is at most %d", mebibytes(verifyBudget), room).as(Info))
 	}
 	if p.counted() {
 		return nil
 	}
 	// A window that was asked for is kept unless draining it would take far too long.
-	duration := time.Duration(p.Seconds * float64(time.Second))
-	budget := min(max(duration/2, 250*time.Millisecond), time.Second)
+	budget := min(max(p.duration()/2, 250*time.Millisecond), time.Second)
 	if s.asked.Windows != nil {
 		budget = 5 * time.Second
 	}
@@ -97,7 +96,7 @@ func (s *step) fitWindow(ctx context.Context) error {
 	fits := max(int(float64(budget)/each), p.QPs, 2*score(each <= float64(budget)))
 	if fits < s.window {
 		s.window = fits
-		s.note(failure("window-narrowed", "--iterations keeps the window, however long that takes",
+		s.note(*failure("window-narrowed", "--iterations keeps the window, however long that takes",
 			"the link is too slow to drain a full window of the larger messages in %s, so those points use a narrower one", formatSeconds(budget.Seconds())).as(Info))
 	}
 	return nil

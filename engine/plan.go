@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"fabscope/peers"
 	"fabscope/verbs"
@@ -154,6 +155,13 @@ func (p Plan) counted() bool { return p.Iterations > 0 || p.AutoIterations }
 
 // initiator is the rank that starts the operations, or the first of the two that do.
 func (p Plan) initiator() int { return score(p.Reverse) }
+
+func (p Plan) duration() time.Duration { return time.Duration(p.Seconds * float64(time.Second)) }
+
+// laneWindow is the largest share of a thread's window that one of its queue pairs gets.
+func (p Plan) laneWindow(window int) int { return (window + p.QPs - 1) / p.QPs }
+
+func (p Plan) namesTCP() bool { return p.Device == verbs.TCPDevice || p.PeerDevice == verbs.TCPDevice }
 
 func (p Plan) paced() bool { return p.RateGbps > 0 || p.RatePerSecond > 0 }
 

@@ -63,7 +63,7 @@ func (r *rank) stream(b bout, thread int) loop.Stream {
 	pattern, ahead := r.setup.benchmark().pattern, r.shape.ahead
 	if r.setup.Plan.lossy() {
 		// A lossy send completes before it arrives, so only grants can bound what is on the wire.
-		ahead = min(ahead, (b.Window+r.shape.lanes-1)/r.shape.lanes)
+		ahead = min(ahead, r.setup.Plan.laneWindow(b.Window))
 	}
 	return loop.Stream{
 		Traffic: r.traffic(b, thread), Sends: r.role.initiates, Receives: r.role.targeted,

@@ -39,7 +39,7 @@ func (r *rank) prepare(ctx context.Context, setup preparation) (*offer, error) {
 		return nil, err
 	}
 	r.device = device
-	region, err := device.Register(verbs.RegionConfig{Size: r.shape.links * r.shape.linkBytes(), HugePages: setup.Plan.HugePages, Relaxed: setup.Relaxed})
+	region, err := device.Register(verbs.RegionConfig{Size: r.shape.bufferBytes(), HugePages: setup.Plan.HugePages, Relaxed: setup.Relaxed})
 	if err != nil {
 		return nil, err
 	}
@@ -121,12 +121,13 @@ func (r *rank) connect(ctx context.Context, far offer) error {
 			return fmt.Errorf("post the first receives: %w", err)
 		}
 	}
+	// Once for all that started, since each change stops the world.
+	defer func() { addWorkers(len(r.workers)) }()
 	for i, cpu := range r.setup.CPUs {
 		w, err := startWorker(i, cpu)
 		if err != nil {
 			return err
 		}
-		addWorkers(1)
 		if r.workers = append(r.workers, w); i < len(r.links) {
 			r.links[i].Meter = w.meter
 		}

@@ -34,7 +34,7 @@ func (r route) overTCP() bool { return r.ports[0].Device == verbs.TCPDevice }
 func chooseRoute(p Plan, sides [2]side) (route, []Finding, error) {
 	names := [2]string{p.Device, cmp.Or(p.PeerDevice, p.Device)}
 	overTCP := route{ports: [2]verbs.Port{tcp.Port(), tcp.Port()}}
-	if slices.Contains(names[:], verbs.TCPDevice) {
+	if p.namesTCP() {
 		return overTCP, nil, nil
 	}
 	if names == [2]string{} && len(sides[0].ports)+len(sides[0].broken)+len(sides[1].ports)+len(sides[1].broken) == 0 {

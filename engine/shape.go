@@ -78,7 +78,7 @@ func (t terms) shape(r role) shape {
 	threads := slices.Max(p.Threads)
 	s := shape{
 		links: threads, lanes: p.QPs, workers: threads,
-		laneWindow: (slices.Max(p.Windows) + p.QPs - 1) / p.QPs, slotSize: loop.Stride(slices.Max(p.Sizes)),
+		laneWindow: p.laneWindow(slices.Max(p.Windows)), slotSize: loop.Stride(slices.Max(p.Sizes)),
 	}
 	answers := op.UsesReceive() || b.pattern == bursts || b.Latency() && !op.Fetches()
 	s.serves = r.targeted && (answers || t.Polled || r.initiates)
@@ -164,10 +164,12 @@ func (s *shape) sizeBuffers(t terms, r role) {
 
 func (s shape) linkBytes() int { return s.out + s.in + s.mailbox }
 
+func (s shape) bufferBytes() int { return s.links * s.linkBytes() }
+
 func (s shape) cqDepth() int { return s.lanes * (s.sendDepth + s.receiveDepth) }
 
 func (s shape) checkMemory() error {
-	if total := s.links * s.linkBytes(); total > maxBuffers {
+	if total := s.bufferBytes(); total > maxBuffers {
 		remedy := "use a smaller --size"
 		if fit := maxBuffers / s.linkBytes(); fit > 0 {
 			remedy += fmt.Sprintf(", or --threads %d", fit)

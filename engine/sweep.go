@@ -23,7 +23,7 @@ type step struct {
 func (d *director) sweep(ctx context.Context) error {
 	p := d.terms.Plan
 	if d.terms.op().IsAtomic() && !d.checksAtomics() {
-		d.note(failure("unchecked", "", "atomics change nothing on the null device, so their final value is not checked").as(Info))
+		d.note(*failure("unchecked", "", "atomics change nothing on the null device, so their final value is not checked").as(Info))
 	}
 	for _, threads := range p.Threads {
 		for _, window := range p.Windows {
@@ -38,13 +38,6 @@ func (d *director) sweep(ctx context.Context) error {
 	return nil
 }
 
-// note adds a finding, unless it is there already.
-func (d *director) note(f *Finding) {
-	if !slices.Contains(d.result.Findings, *f) {
-		d.result.Findings = append(slices.Clip(d.result.Findings), *f)
-	}
-}
-
 func (s *step) measure(ctx context.Context) error {
 	s.view.beginPoint()
 	s.publish()
@@ -55,7 +48,7 @@ func (s *step) measure(ctx context.Context) error {
 	}
 	b := s.bout(s.window, true)
 	if b.Count, _ = s.counts(); b.Count == 0 {
-		b.Duration = time.Duration(s.terms.Plan.Seconds * float64(time.Second))
+		b.Duration = s.terms.Plan.duration()
 	}
 	b.Live = s.asked.Live
 	s.describeBout(b)
@@ -77,7 +70,7 @@ func (s *step) describeBout(b bout) {
 	if s.window != s.point.Window {
 		s.point.WindowUsed = s.window
 	}
-	if laneWindow := (b.Window + s.terms.Plan.QPs - 1) / s.terms.Plan.QPs; s.terms.benchmark().streams() {
+	if laneWindow := s.terms.Plan.laneWindow(b.Window); s.terms.benchmark().streams() {
 		s.point.PostList, s.point.SignalEvery = min(b.List, laneWindow), min(b.SignalEvery, laneWindow)
 	}
 	s.point.Inline = b.Size > 0 && b.Size <= s.result.Nodes[s.terms.Plan.initiator()].Inline
@@ -149,7 +142,7 @@ func (s *step) warmUp(ctx context.Context) error {
 	p, b := s.terms.Plan, s.bout(s.window, true)
 	if _, b.Count = s.counts(); p.Warmup == nil && !p.counted() {
 		// Finding the pace may already have been warm-up enough.
-		b.Duration = min(time.Duration(p.Seconds*float64(time.Second))/10, longestWarmup) - s.pace.spent
+		b.Duration = min(p.duration()/10, longestWarmup) - s.pace.spent
 	}
 	if b.Count == 0 && b.Duration <= 0 {
 		return nil

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"fabscope/engine"
 	"fabscope/peers"
 )
 
@@ -69,4 +70,13 @@ func (f *agentFlags) access() []string {
 		return []string{"--key-file", f.keyFile}
 	}
 	return nil
+}
+
+// startPassing starts the node of a passing command.
+func (f *agentFlags) startPassing(callsPeers bool) (*engine.Node, error) {
+	config, err := f.passing(callsPeers)
+	if err != nil {
+		return nil, err
+	}
+	return engine.StartNode(config)
 }

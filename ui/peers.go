@@ -50,11 +50,7 @@ func peersCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		config, err := agent.passing(true)
-		if err != nil {
-			return err
-		}
-		node, err := engine.StartNode(config)
+		node, err := agent.startPassing(true)
 		if err != nil {
 			return err
 		}

@@ -39,11 +39,7 @@ func runCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		config, err := agent.passing(plan.Peer != "" || plan.From != "")
-		if err != nil {
-			return err
-		}
-		node, err := engine.StartNode(config)
+		node, err := agent.startPassing(plan.Peer != "" || plan.From != "")
 		if err != nil {
 			return err
 		}
