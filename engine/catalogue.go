@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"fabscope/verbs"
@@ -10,13 +11,28 @@ import (
 // A Benchmark is one row of the catalogue: an operation and a pattern of traffic.
 type Benchmark struct {
 	Name, Summary string
+	Kind          Kind
 
+	// takes names the options of a benchmark that is not of KindPair.
+	takes   []string
 	op      verbs.Op
 	pattern pattern
 	// The defaults.
 	sizes, threads []int
 	window         int
 }
+
+// Kind says who takes part in a benchmark, and so which director runs it.
+type Kind int
+
+// The kinds. A check and a matrix are planned and run like benchmarks, but are
+// commands of their own and not in the catalogue.
+const (
+	KindPair Kind = iota
+	KindGroup
+	KindCheck
+	KindMatrix
+)
 
 type pattern int
 
@@ -28,7 +44,12 @@ const (
 	roundRobin
 )
 
-var catalogue = []Benchmark{
+var (
+	catalogue = slices.Concat(pairBenchmarks, groupBenchmarks)
+	plannable = slices.Concat(catalogue, []Benchmark{checkRow, matrixRow})
+)
+
+var pairBenchmarks = []Benchmark{
 	{Name: "write-bw", Summary: "Bandwidth of RDMA writes, with the window kept full", op: verbs.Write, sizes: []int{64 << 10}, window: 128},
 	{Name: "read-bw", Summary: "Bandwidth of RDMA reads, with the window kept full", op: verbs.Read, sizes: []int{64 << 10}, window: 128},
 	{Name: "send-bw", Summary: "Bandwidth of sends, reported from both ends", op: verbs.Send, sizes: []int{64 << 10}, window: 128},
@@ -46,14 +67,17 @@ var catalogue = []Benchmark{
 func Catalogue() []Benchmark { return append([]Benchmark(nil), catalogue...) }
 
 // Lookup finds a benchmark by name, also as perftest spells it ("ib_write_bw").
+// It finds "check" and "matrix" too.
 func Lookup(name string) (Benchmark, error) {
 	wanted := strings.TrimPrefix(strings.ReplaceAll(strings.ToLower(name), "_", "-"), "ib-")
 	var names []string
-	for _, b := range catalogue {
+	for _, b := range plannable {
 		if b.Name == wanted {
 			return b, nil
 		}
-		names = append(names, b.Name)
+		if b.Kind <= KindGroup {
+			names = append(names, b.Name)
+		}
 	}
 	return Benchmark{}, fmt.Errorf("there is no benchmark %q; choose from %s", name, strings.Join(names, ", "))
 }

@@ -39,30 +39,15 @@ type end struct {
 	shape shape
 }
 
-// Start begins a run, which stops early if ctx ends. Whatever goes wrong, a
-// wrong plan included, ends up in the result.
-func (n *Node) Start(ctx context.Context, plan Plan) *Run {
-	ctx, stop := context.WithCancel(ctx)
-	full := plan.WithDefaults()
-	plan.Benchmark = full.Benchmark
+func (n *Node) directPair(ctx context.Context, run *Run, plan Plan, result Result) {
 	d := &director{
-		crew: newCrew(), node: n, run: &Run{stop: stop, updated: make(chan struct{}, 1), done: make(chan struct{})}, asked: plan, proven: -1,
-		view: view{phase: Connecting, began: time.Now(), planned: full.pointCount()},
-		result: Result{
-			Format: Format, Version: n.agent.Self().Version, Command: plan.Command(), Benchmark: plan.Benchmark,
-			Started: time.Now().Truncate(time.Millisecond), Settings: full, Nodes: []NodeReport{}, Points: []Point{}, Findings: []Finding{},
-		},
+		crew: newCrew(), node: n, run: run, asked: plan, proven: -1, result: result,
+		view: view{phase: Connecting, began: time.Now(), planned: result.Settings.pointCount()},
 	}
+	d.conclude(ctx, d.direct(ctx))
+	d.close()
+	d.view.phase, d.view.live = Finished, nil
 	d.publish()
-	go func() {
-		defer close(d.run.done)
-		defer stop()
-		d.conclude(ctx, d.direct(ctx))
-		d.close()
-		d.view.phase, d.view.live = Finished, nil
-		d.publish()
-	}()
-	return d.run
 }
 
 func (d *director) direct(ctx context.Context) error {

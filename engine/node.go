@@ -16,6 +16,9 @@ type Node struct {
 	agent *peers.Agent
 	// started is closed once agent is set; a caller may be quicker than that.
 	started chan struct{}
+	// Detour, if set before any run, gives the address to dial for TCP data in
+	// place of a peer's own. The demo shapes its traffic so.
+	Detour func(address string) string
 }
 
 // An announcement is what a node says of itself in a handshake.
@@ -59,6 +62,9 @@ func PortsOf(node peers.Node) []verbs.Port {
 // open is the one place that knows the providers.
 func (n *Node) open(path verbs.Path) (verbs.Device, error) {
 	if path.Device == verbs.TCPDevice {
+		if n.Detour != nil {
+			path.PeerAddress = n.Detour(path.PeerAddress)
+		}
 		return tcp.Open(path, switchboard{n.agent})
 	}
 	return ibverbs.Open(path)

@@ -19,6 +19,7 @@ type Option struct {
 	// Choices are usual values, to step through.
 	Choices []string
 
+	// applies says which pair benchmarks take it; nil is all. The others list their own.
 	applies func(Benchmark) bool
 	field
 }
@@ -36,7 +37,14 @@ func Options() []Option { return slices.Clone(options) }
 func (o Option) IsSwitch() bool { return o.Value == "" }
 
 // Applies reports whether the option means anything to the benchmark.
-func (o Option) Applies(b Benchmark) bool { return o.applies == nil || o.applies(b) }
+func (o Option) Applies(b Benchmark) bool {
+	if b.Kind != KindPair {
+		return slices.Contains(b.takes, o.Name)
+	}
+	return o.applies == nil || o.applies(b)
+}
+
+func noPair(Benchmark) bool { return false }
 
 // Get returns the option's value as Set takes it, or "" for the default.
 func (o Option) Get(p Plan) string { return o.get(p) }

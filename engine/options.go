@@ -15,7 +15,8 @@ import (
 
 var options = slices.Concat(
 	inGroup("Sweep", sweepOptions), inGroup("Traffic", trafficOptions), inGroup("Path", pathOptions),
-	inGroup("Tuning", tuningOptions), inGroup("Pass marks", markOptions),
+	inGroup("Tuning", tuningOptions), inGroup("Pass marks", markOptions), inGroup("Long runs", soakOptions),
+	inGroup("Many nodes", groupOptions), inGroup("Check", checkOptions), inGroup("Matrix and rails", matrixOptions),
 )
 
 func inGroup(name string, members []Option) []Option {

@@ -4,9 +4,6 @@ package engine
 
 import (
 	"fmt"
-	"regexp"
-	"strconv"
-	"strings"
 	"time"
 
 	"fabscope/peers"
@@ -20,6 +17,8 @@ type Plan struct {
 	// Peer is the far end, and From the near end. Empty means this node.
 	Peer string `json:"peer,omitempty"`
 	From string `json:"from,omitempty"`
+	// Peers are the other nodes of a group benchmark, a check or a matrix.
+	Peers []string `json:"peers,omitempty"`
 	// Access holds arguments that the repeating command needs in order to be
 	// let in, such as --open.
 	Access []string `json:"-"`
@@ -72,6 +71,11 @@ type Plan struct {
 
 	MinGbps      float64 `json:"min_gbps,omitempty"`
 	MaxLatencyUS float64 `json:"max_latency_us,omitempty"`
+
+	SoakSettings
+	GroupSettings
+	CheckSettings
+	MatrixSettings
 }
 
 // The values of Plan.Atomic and Plan.Relaxed.
@@ -88,6 +92,10 @@ func (p *Plan) SetPeers(args []string) error {
 	addresses, err := peers.Expand(args)
 	if err != nil {
 		return err
+	}
+	if b, _ := Lookup(p.Benchmark); b.Kind != KindPair {
+		p.Peers = addresses
+		return nil
 	}
 	if len(addresses) == 2 && p.From == "" {
 		if ports, _ := LocalPorts(); len(ports) == 0 {
@@ -125,7 +133,13 @@ func (p Plan) WithDefaults() Plan {
 	if err != nil {
 		return p
 	}
-	p.Benchmark, p.QPs = b.Name, max(p.QPs, 1)
+	switch p.Benchmark = b.Name; b.Kind {
+	case KindGroup:
+		return p.withGroupDefaults(b)
+	case KindCheck, KindMatrix:
+		return p
+	}
+	p.QPs = max(p.QPs, 1)
 	if p.Sizes == nil {
 		p.Sizes = b.sizes
 	}
@@ -179,38 +193,3 @@ func (p Plan) interval(size int) (nanoseconds float64) {
 }
 
 func (p Plan) pointCount() int { return len(p.Sizes) * len(p.Windows) * len(p.Threads) }
-
-// Command returns the shell command that runs the plan.
-func (p Plan) Command() string {
-	words := []string{"fabscope", "run", p.Benchmark}
-	if p.Peer != "" {
-		words = append(words, ShortAddress(p.Peer))
-	}
-	for _, option := range options {
-		switch value := option.Get(p); {
-		case value == "":
-		case option.IsSwitch():
-			words = append(words, "--"+option.Name)
-		default:
-			words = append(words, "--"+option.Name, value)
-		}
-	}
-	words = append(words, p.Access...)
-	for i, word := range words {
-		if !plainWord.MatchString(word) {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(words, " ")
-}
-
-var plainWord = regexp.MustCompile(`^[\w@%+:,./-]+$`)
-
-// ShortAddress returns a peer's address as one would type it, without the default port.
-func ShortAddress(address string) string {
-	host, isDefault := strings.CutSuffix(address, ":"+strconv.Itoa(peers.DefaultPort))
-	if !isDefault {
-		return address
-	}
-	return strings.Trim(host, "[]")
-}

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"encoding/json"
-	"time"
 
 	"fabscope/peers"
 	"fabscope/verbs"
@@ -19,6 +18,8 @@ type order struct {
 	Start   *bout        `json:"start,omitempty"`
 	Halt    bool         `json:"halt,omitempty"`
 	End     *survey      `json:"end,omitempty"`
+	// Group, as the first order after a survey, makes the rank one of a group.
+	Group *groupOrder `json:"group,omitempty"`
 }
 
 // A reply goes from a rank to the director.
@@ -34,7 +35,8 @@ type reply struct {
 	Faulted bool   `json:"faulted,omitempty"`
 	Report  *tally `json:"report,omitempty"`
 	// Ended comes once everything is freed.
-	Ended *facts `json:"ended,omitempty"`
+	Ended *facts      `json:"ended,omitempty"`
+	Group *groupReply `json:"group,omitempty"`
 	// Failure takes the place of any answer, and is a refusal if Refused is set.
 	Failure *Finding `json:"failure,omitempty"`
 	Refused bool     `json:"refused,omitempty"`
@@ -84,57 +86,6 @@ type granted struct {
 type laneOffer struct {
 	verbs.Endpoint
 	Memory verbs.Remote `json:"memory"`
-}
-
-// A bout is one stretch of traffic: a probe, a warm-up, or the measurement of a point.
-type bout struct {
-	Number  int `json:"number"`
-	Size    int `json:"size"`
-	Window  int `json:"window"`
-	Threads int `json:"threads"`
-	// It lasts for Count operations of each thread or, if that is 0, for Duration.
-	Count       uint64        `json:"count,omitempty"`
-	Duration    time.Duration `json:"duration_ns,omitempty"`
-	List        int           `json:"list"`
-	SignalEvery int           `json:"signal_every"`
-	Paced       bool          `json:"paced,omitempty"`
-	Live        bool          `json:"live,omitempty"`
-	// Expected is a generous time for the next completion to take.
-	Expected time.Duration `json:"expected_ns"`
-}
-
-// A tally is what one rank has counted in a bout.
-type tally struct {
-	// Its own operations, from the earliest start to the latest end.
-	Posted    uint64        `json:"posted,omitempty"`
-	Completed uint64        `json:"completed,omitempty"`
-	Span      time.Duration `json:"span_ns,omitempty"`
-
-	Received      uint64        `json:"received,omitempty"`
-	ReceivedBytes uint64        `json:"received_bytes,omitempty"`
-	ReceiveSpan   time.Duration `json:"receive_span_ns,omitempty"`
-
-	Verified uint64 `json:"verified,omitempty"`
-	Controls uint64 `json:"controls,omitempty"`
-	// RoundTrips covers the whole bout, and Recent what is new since the last sample.
-	RoundTrips *Latency `json:"round_trips_us,omitempty"`
-	Recent     *Latency `json:"recent_us,omitempty"`
-
-	// The rest is only in a report.
-	Threads []Thread `json:"threads,omitempty"`
-	CPU     *CPUUse  `json:"cpu,omitempty"`
-	// Counted sums the words that atomics worked on, read in both byte orders,
-	// since adapters differ in that.
-	Counted [2]uint64 `json:"counted,omitzero"`
-	Fault   *fault    `json:"fault,omitempty"`
-}
-
-// A fault is why a rank's workers gave up.
-type fault struct {
-	Status  verbs.Status `json:"status,omitempty"`
-	Stalled bool         `json:"stalled,omitempty"`
-	Corrupt bool         `json:"corrupt,omitempty"`
-	Detail  string       `json:"detail"`
 }
 
 func send[T order | reply](line *peers.Line, message T) error {

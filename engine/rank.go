@@ -80,6 +80,8 @@ func (r *rank) obey(ctx context.Context, o order) (reply, error) {
 	case o.Start != nil && r.device != nil && r.prepared == nil:
 		report, err := r.play(ctx, *o.Start)
 		return reply{Report: report}, err
+	case o.Group != nil && r.device == nil:
+		return r.joinGroup(ctx, *o.Group)
 	case o.End != nil:
 		r.free()
 		ended := &facts{Counters: r.counters()}

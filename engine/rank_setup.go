@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -27,7 +28,7 @@ func (r *rank) admit(setup preparation) error {
 	if len(setup.CPUs) != r.shape.workers || setup.Events && setup.watches() {
 		return errOutOfTurn
 	}
-	return r.shape.checkMemory()
+	return cmp.Or(r.shape.checkMemory(), r.node.allow(r.shape.bufferBytes(), r.shape.workers))
 }
 
 func (r *rank) prepare(ctx context.Context, setup preparation) (*offer, error) {
@@ -39,7 +40,7 @@ func (r *rank) prepare(ctx context.Context, setup preparation) (*offer, error) {
 		return nil, err
 	}
 	r.device = device
-	region, err := device.Register(verbs.RegionConfig{Size: r.shape.bufferBytes(), HugePages: setup.Plan.HugePages, Relaxed: setup.Relaxed})
+	region, err := device.Register(verbs.RegionConfig{Size: r.shape.bufferBytes(), HugePages: setup.Plan.HugePages, Relaxed: setup.Relaxed, Access: r.access()})
 	if err != nil {
 		return nil, err
 	}
@@ -54,6 +55,14 @@ func (r *rank) prepare(ctx context.Context, setup preparation) (*offer, error) {
 	}
 	own.Counters = r.counters()
 	return own, nil
+}
+
+// access is the least that lets the far end do its part.
+func (r *rank) access() verbs.Access {
+	if r.role.targeted || r.setup.benchmark().pattern == pingPong && !r.setup.op().Fetches() {
+		return r.setup.op().Needs()
+	}
+	return 0
 }
 
 func (r *rank) addLink(region *verbs.Region, index int, own *offer) (err error) {

@@ -49,6 +49,11 @@ type Result struct {
 	Nodes    []NodeReport `json:"nodes"`
 	Points   []Point      `json:"points"`
 	Findings []Finding    `json:"findings"`
+
+	Judgement
+	Examination
+	GroupReport
+	History
 }
 
 // Label says what carried the traffic, and must stand beside the figures. It
@@ -137,6 +142,8 @@ type Point struct {
 	Partial bool `json:"partial,omitempty"`
 	Flow
 	Directions []Direction `json:"directions,omitempty"`
+	GroupPoint
+	RailPoint
 
 	Latency *Latency `json:"latency_us,omitempty"`
 	// LatencyIs is "half-round-trip" or "round-trip".

@@ -53,6 +53,18 @@ type Run struct {
 	done     chan struct{}
 }
 
+func newRun(stop context.CancelFunc) *Run {
+	return &Run{stop: stop, updated: make(chan struct{}, 1), done: make(chan struct{})}
+}
+
+func (r *Run) publish(snapshot Snapshot) {
+	r.snapshot.Store(&snapshot)
+	select {
+	case r.updated <- struct{}{}:
+	default:
+	}
+}
+
 // Snapshot returns the latest state, and never waits.
 func (r *Run) Snapshot() *Snapshot { return r.snapshot.Load() }
 

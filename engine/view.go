@@ -35,14 +35,10 @@ func (d *director) publish() {
 	if v.live != nil {
 		done += v.fraction
 	}
-	d.run.snapshot.Store(&Snapshot{
+	d.run.publish(Snapshot{
 		Phase: v.phase, Result: result, Live: v.live, Samples: slices.Clip(v.samples),
 		Planned: v.planned, Progress: min(done/float64(max(v.planned, 1)), 1),
 	})
-	select {
-	case d.run.updated <- struct{}{}:
-	default:
-	}
 }
 
 // watch shows the point so far.

@@ -27,7 +27,7 @@ func exploreCommand() *cobra.Command {
 			"The explorer takes the options of `fabscope run` as its first settings.",
 		Args: mistakenForPeer,
 	}
-	planned := addPlanFlags(command)
+	planned := addPlanFlags(command, engine.Catalogue()...)
 	command.Flags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
 	benchmark := firstBenchmark
 	group(command, "Explorer").text(&benchmark, "benchmark", "", "NAME", "the benchmark to begin with")

@@ -29,7 +29,7 @@ func rootCommand() *cobra.Command {
 	root.SetHelpFunc(printHelp)
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(
-		demoCommand(), serveCommand(), runCommand(), peersCommand(), devicesCommand(),
+		demoCommand(), serveCommand(), runCommand(), checkCommand(), matrixCommand(), peersCommand(), devicesCommand(),
 		benchmarksCommand(), showCommand(), compareCommand(), keyCommand(),
 	)
 	return root

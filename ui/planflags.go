@@ -3,6 +3,7 @@ package ui
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -20,9 +21,13 @@ type planFlags struct {
 	dscp  string
 }
 
-func addPlanFlags(command *cobra.Command) *planFlags {
+// addPlanFlags adds the options that any of the benchmarks takes.
+func addPlanFlags(command *cobra.Command, benchmarks ...engine.Benchmark) *planFlags {
 	f := &planFlags{flags: command.Flags()}
 	for _, option := range engine.Options() {
+		if !slices.ContainsFunc(benchmarks, option.Applies) {
+			continue
+		}
 		g := group(command, option.Group)
 		if option.IsSwitch() {
 			g.toggle(new(bool), option.Name, option.Short, option.Help)
@@ -50,7 +55,7 @@ func (f *planFlags) plan(benchmarkName string) (engine.Plan, error) {
 	}
 	plan := engine.Plan{Benchmark: benchmark.Name}
 	for _, option := range engine.Options() {
-		if flag := f.flags.Lookup(option.Name); flag.Changed {
+		if flag := f.flags.Lookup(option.Name); flag != nil && flag.Changed {
 			if err := option.Set(&plan, flag.Value.String()); err != nil {
 				return engine.Plan{}, err
 			}

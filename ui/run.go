@@ -22,51 +22,20 @@ func runCommand() *cobra.Command {
 			"  fabscope run send-lat node2 --output before.json\n" +
 			"  fabscope run read-bw node2 --from node1 --json",
 	}
-	planned, outputs, looks := addPlanFlags(command), addOutputFlags(command), addUnitFlag(command)
-	agent := addAgentFlags(command, "a free loopback port")
+	performer := addPerformer(command, engine.Catalogue()...)
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		interrupt := catchSignals()
-		plan, err := planFrom(planned, args)
-		if err != nil {
-			return err
+		if len(args) == 0 {
+			return errors.New("name a benchmark, as in `fabscope run write-bw node2`; `fabscope benchmarks` lists them")
 		}
-		plan.Access = agent.access()
-		look, err := looks.look()
-		if err != nil {
-			return err
-		}
-		out, err := outputs.output()
-		if err != nil {
-			return err
-		}
-		node, err := agent.startPassing(plan.Peer != "" || plan.From != "")
-		if err != nil {
-			return err
-		}
-		defer closeNode(node)
-		return interrupt.or(attend(node.Start(interrupt.ctx, plan), out, look.unit))
+		return performer.perform(args[0], args[1:], attend)
 	}
 	return command
 }
 
-func planFrom(planned *planFlags, args []string) (engine.Plan, error) {
-	if len(args) == 0 {
-		return engine.Plan{}, errors.New("name a benchmark, as in `fabscope run write-bw node2`; `fabscope benchmarks` lists them")
-	}
-	plan, err := planned.plan(args[0])
-	if err != nil {
-		return plan, err
-	}
-	if err := plan.SetPeers(args[1:]); err != nil {
-		return plan, err
-	}
-	return plan, plan.Check()
-}
-
 // attend shows a run as it goes, and delivers its result.
-func attend(run *engine.Run, out output, unit report.Unit) exitCode {
+func attend(run *engine.Run, out output, look look) exitCode {
 	// The table is printed apart, so that a stdout that is stuck cannot hold up saving.
-	table := &liveTable{unit: unit, hidden: out.toStdout, onlyOutput: out.file == nil}
+	table := &liveTable{unit: look.unit, hidden: out.toStdout, onlyOutput: out.file == nil}
 	followed := make(chan struct{})
 	go func() {
 		defer close(followed)

@@ -135,7 +135,7 @@ func TestRunAloneLeavesNoFiles(t *testing.T) {
 func TestAliasesSetTheirOptions(t *testing.T) {
 	for args, want := range map[string]string{"-a": "--size 1:8M", "--dscp 26": "--tclass 104", "-bR -q2 --verify=false": "--bidir --rdma-cm --qps 2"} {
 		command := demoCommand()
-		planned := addPlanFlags(command)
+		planned := addPlanFlags(command, engine.Catalogue()...)
 		if err := command.ParseFlags(strings.Fields(args)); err != nil {
 			t.Fatal(err)
 		}

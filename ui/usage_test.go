@@ -2,6 +2,7 @@ package ui
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -142,7 +143,13 @@ func manual(t *testing.T, page string) string {
 }
 
 func TestManualListsEveryCommandAndOption(t *testing.T) {
-	page, root := manual(t, "commands.md"), rootCommand()
+	pages, _ := filepath.Glob("../docs/*.md") // the pattern is sound
+	page, root := "", rootCommand()
+	for _, path := range pages {
+		if name := filepath.Base(path); name != "perftest.md" {
+			page += manual(t, name)
+		}
+	}
 	offered := map[string]bool{}
 	for _, command := range slices.Concat(root.Commands(), []*cobra.Command{root}) {
 		if command != root && !strings.Contains(page, "| `fabscope "+command.Use+"` |") {
@@ -161,7 +168,7 @@ func TestManualListsEveryCommandAndOption(t *testing.T) {
 			}
 		})
 	}
-	for line := range strings.Lines(page) {
+	for line := range strings.Lines(manual(t, "commands.md")) {
 		if strings.HasPrefix(line, "| `-") && !offered[strings.Split(line, "`")[1]] {
 			t.Errorf("no such option: %s", line)
 		}

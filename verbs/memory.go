@@ -14,6 +14,31 @@ type RegionConfig struct {
 	HugePages bool
 	// Relaxed lets the adapter reorder its writes to this memory, if it can.
 	Relaxed bool
+	// Access is what the far end may do to it.
+	Access Access
+}
+
+// Access is a set of things that the far end may do to registered memory.
+type Access uint8
+
+// The kinds of access. Sends need none.
+const (
+	RemoteWrite Access = 1 << iota
+	RemoteRead
+	RemoteAtomic
+)
+
+// Needs returns the access that the target of the operation must grant.
+func (op Op) Needs() Access {
+	switch {
+	case op == Write || op == WriteImm:
+		return RemoteWrite
+	case op == Read:
+		return RemoteRead
+	case op.IsAtomic():
+		return RemoteAtomic
+	}
+	return 0
 }
 
 // A Region is registered memory, outside the Go heap.

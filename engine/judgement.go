@@ -1,0 +1,48 @@
+package engine
+
+// A Verdict sums up a check, a matrix, or one link or step of them.
+type Verdict string
+
+// The verdicts. Unchecked is only for a step or a link that could not be tried.
+const (
+	Passed    Verdict = "pass"
+	Warned    Verdict = "warn"
+	Flunked   Verdict = "fail"
+	Unchecked Verdict = "unchecked"
+)
+
+// A Judgement is what a check or a matrix concludes.
+type Judgement struct {
+	Verdict  Verdict   `json:"verdict,omitempty"`
+	Links    []Link    `json:"links,omitempty"`
+	Suspects []Suspect `json:"suspects,omitempty"`
+}
+
+// A Link is one direction between two ports.
+type Link struct {
+	From       string  `json:"from"`
+	To         string  `json:"to"`
+	FromDevice string  `json:"from_device,omitempty"`
+	ToDevice   string  `json:"to_device,omitempty"`
+	Gbps       float64 `json:"gbps,omitempty"`
+	// LatencyUS is the median half round trip of a small message.
+	LatencyUS float64 `json:"latency_us,omitempty"`
+	Verdict   Verdict `json:"verdict"`
+	// Cause is the ID of the finding that explains a verdict other than pass.
+	Cause string `json:"cause,omitempty"`
+	// Rail counts from 0, where there are several.
+	Rail int `json:"rail,omitempty"`
+}
+
+// A Suspect is a node, or else the link from one node to another.
+type Suspect struct {
+	Node       string `json:"node,omitempty"`
+	Device     string `json:"device,omitempty"`
+	From       string `json:"from,omitempty"`
+	To         string `json:"to,omitempty"`
+	FromDevice string `json:"from_device,omitempty"`
+	ToDevice   string `json:"to_device,omitempty"`
+	// Direction is "both", or for a node "sending" or "receiving", and for a link "one".
+	Direction string `json:"direction,omitempty"`
+	Cause     string `json:"cause,omitempty"`
+}

@@ -1,0 +1,58 @@
+package engine
+
+import (
+	"time"
+
+	"fabscope/verbs"
+)
+
+// A bout is one stretch of traffic: a probe, a warm-up, or the measurement of a point.
+type bout struct {
+	Number  int `json:"number"`
+	Size    int `json:"size"`
+	Window  int `json:"window"`
+	Threads int `json:"threads"`
+	// It lasts for Count operations of each thread or, if that is 0, for Duration.
+	Count       uint64        `json:"count,omitempty"`
+	Duration    time.Duration `json:"duration_ns,omitempty"`
+	List        int           `json:"list"`
+	SignalEvery int           `json:"signal_every"`
+	Paced       bool          `json:"paced,omitempty"`
+	Live        bool          `json:"live,omitempty"`
+	// Expected is a generous time for the next completion to take.
+	Expected time.Duration `json:"expected_ns"`
+}
+
+// A tally is what one rank has counted in a bout.
+type tally struct {
+	// Its own operations, from the earliest start to the latest end.
+	Posted    uint64        `json:"posted,omitempty"`
+	Completed uint64        `json:"completed,omitempty"`
+	Span      time.Duration `json:"span_ns,omitempty"`
+
+	Received      uint64        `json:"received,omitempty"`
+	ReceivedBytes uint64        `json:"received_bytes,omitempty"`
+	ReceiveSpan   time.Duration `json:"receive_span_ns,omitempty"`
+
+	Verified uint64 `json:"verified,omitempty"`
+	Controls uint64 `json:"controls,omitempty"`
+	// RoundTrips covers the whole bout, and Recent what is new since the last sample.
+	RoundTrips *Latency `json:"round_trips_us,omitempty"`
+	Recent     *Latency `json:"recent_us,omitempty"`
+
+	// The rest is only in a report.
+	Threads []Thread `json:"threads,omitempty"`
+	CPU     *CPUUse  `json:"cpu,omitempty"`
+	// Counted sums the words that atomics worked on, read in both byte orders,
+	// since adapters differ in that.
+	Counted [2]uint64 `json:"counted,omitzero"`
+	Fault   *fault    `json:"fault,omitempty"`
+}
+
+// A fault is why a rank's workers gave up.
+type fault struct {
+	Status  verbs.Status `json:"status,omitempty"`
+	Stalled bool         `json:"stalled,omitempty"`
+	Corrupt bool         `json:"corrupt,omitempty"`
+	Detail  string       `json:"detail"`
+}
