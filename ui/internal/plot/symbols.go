@@ -1,0 +1,36 @@
+package plot
+
+// Symbols are the marks and lines of one glyph set.
+type Symbols struct {
+	// Rule and Side are a box's edges. Corners go left to right, top first.
+	Rule, Side string
+	Corners    [4]string
+	// Done is the full part of a progress bar, and Dot parts the items of a line.
+	Done, Ellipsis, Dot   string
+	Pointer, Chosen       string
+	Before, After         string
+	Up, Down, Left, Right string
+	Both                  string
+	Tick, Cross, Times    string
+}
+
+var symbols = [...]Symbols{
+	Unicode: {
+		Rule: "─", Side: "│", Corners: [...]string{"╭", "╮", "╰", "╯"},
+		Done: "━", Ellipsis: "…", Dot: " · ", Pointer: "▸", Chosen: "●", Before: "‹", After: "›",
+		Up: "↑", Down: "↓", Left: "←", Right: "→", Both: "↔", Tick: "✓", Cross: "✗", Times: "×",
+	},
+	Console: {
+		Rule: "─", Side: "│", Corners: [...]string{"┌", "┐", "└", "┘"},
+		Done: "█", Ellipsis: "...", Dot: " · ", Pointer: ">", Chosen: "■", Before: "<", After: ">",
+		Up: "↑", Down: "↓", Left: "←", Right: "→", Both: "<->", Tick: "+", Cross: "x", Times: "x",
+	},
+	ASCII: {
+		Rule: "-", Side: "|", Corners: [...]string{"+", "+", "+", "+"},
+		Done: "#", Ellipsis: "...", Dot: ", ", Pointer: ">", Chosen: "*", Before: "<", After: ">",
+		Up: "^", Down: "v", Left: "<-", Right: "->", Both: "<->", Tick: "+", Cross: "x", Times: "x",
+	},
+}
+
+// Symbols returns the set's marks and lines.
+func (g Glyphs) Symbols() Symbols { return symbols[g] }
