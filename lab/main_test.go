@@ -20,7 +20,11 @@ var (
 	booted    *rxe.Lab
 	available = sync.OnceValue(rxe.Available)
 	boot      = sync.OnceValue(func() (err error) {
-		booted, err = rxe.Boot(context.Background(), rxe.Config{Nodes: 2, Rails: 2})
+		if dir := os.Getenv("FABSCOPE_LAB_DIR"); dir != "" {
+			booted, err = rxe.Attach(dir)
+		} else {
+			booted, err = rxe.Boot(context.Background(), rxe.Config{Nodes: 4, Rails: 2})
+		}
 		return err
 	})
 )
@@ -36,9 +40,15 @@ func TestMain(m *testing.M) {
 	os.Exit(status)
 }
 
-// sharedLab returns the two-node, two-rail lab, which the first test to ask boots.
-// A test must undo what it changes there, and must not be parallel.
+// sharedLab returns the first two nodes of the shared cluster.
 func sharedLab(t *testing.T) *rxe.Lab {
+	t.Helper()
+	return sharedCluster(t).First(2)
+}
+
+// sharedCluster returns the four-node, two-rail lab, which the first test to ask boots.
+// A test must undo what it changes there, and must not be parallel.
+func sharedCluster(t *testing.T) *rxe.Lab {
 	t.Helper()
 	if testing.Short() {
 		need.Met(t, errors.New("-short leaves out the virtual machines"))

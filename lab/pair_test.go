@@ -37,8 +37,7 @@ var (
 		if err != nil {
 			return err
 		}
-		_, err = booted.Node(2).Shell(ctx, "umask 077; mkdir -p ~/.config/fabscope; cat >~/.config/fabscope/key <<KEY\n"+key+"KEY")
-		return err
+		return booted.Everywhere(ctx, "umask 077; mkdir -p ~/.config/fabscope; cat >~/.config/fabscope/key <<KEY\n"+key+"KEY")
 	})
 	standingAgent *rxe.Process
 )

@@ -97,6 +97,9 @@ func (l *Lab) Node(number int) *Node { return l.nodes[number-1] }
 // Nodes returns all the nodes, in order.
 func (l *Lab) Nodes() []*Node { return l.nodes }
 
+// First returns a view of the lab that has only its first nodes. Close the lab, not the view.
+func (l *Lab) First(count int) *Lab { return &Lab{config: l.config, nodes: l.nodes[:count]} }
+
 // SharedDir is a folder of the host that every node can write to, as [GuestDir].
 func (l *Lab) SharedDir() string { return filepath.Join(l.config.Dir, "shared") }
 
@@ -135,7 +138,7 @@ func (l *Lab) Install(ctx context.Context, program string) error {
 // Close powers the nodes off.
 func (l *Lab) Close() error {
 	for _, node := range l.nodes {
-		node.emulator.stop()
+		node.stop()
 		node.port.Close()
 	}
 	if l.temporary {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"encoding/gob"
 	"fmt"
-	"os"
+	"io"
 	"sync"
 	"syscall"
 
@@ -13,8 +13,10 @@ import (
 
 // Node is one emulated machine. It runs commands with bash, as root, with no input.
 type Node struct {
-	emulator *emulator
-	port     *os.File
+	number int
+	port   io.ReadWriteCloser
+	// stop powers the node off, and returns its last words.
+	stop func() string
 
 	sending  sync.Mutex
 	requests *gob.Encoder
@@ -25,14 +27,14 @@ type Node struct {
 	down    error
 }
 
-func newNode(emulator *emulator, port *os.File) *Node {
-	n := &Node{emulator: emulator, port: port, requests: gob.NewEncoder(port), running: map[int]*Process{}}
+func newNode(number int, port io.ReadWriteCloser, stop func() string) *Node {
+	n := &Node{number: number, stop: stop, port: port, requests: gob.NewEncoder(port), running: map[int]*Process{}}
 	go n.listen()
 	return n
 }
 
 // Name is the node's host name, by which the others reach it on the management network.
-func (n *Node) Name() string { return fmt.Sprint("node", n.emulator.node) }
+func (n *Node) Name() string { return fmt.Sprint("node", n.number) }
 
 // Start begins command and returns at once. A failure to start shows in [Process.Wait].
 func (n *Node) Start(command string) *Process {
@@ -87,10 +89,10 @@ func (n *Node) listen() {
 		}
 		n.mu.Unlock()
 	}
-	n.emulator.stop()
+	lastWords := n.stop()
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.down = fmt.Errorf("the node is down: %s", n.emulator.lastWords())
+	n.down = fmt.Errorf("the node is down: %s", lastWords)
 	for _, p := range n.running {
 		p.lose(n.down)
 	}

@@ -7,30 +7,19 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// join puts the emulators on one network, by pairs of Unix sockets. Two are
-// joined directly. More meet at a hub in node 1's emulator, which cannot hold a
-// sender back, and so reorders packets when a wire is full.
+// join puts the emulators on one network, by pairs of Unix sockets to a switch.
 func join(emulators []*emulator, network int) error {
-	first, card, direct := emulators[0], fmt.Sprint("net", network), len(emulators) == 2
-	if !direct {
-		first.add("-netdev", "hubport,id=%s,hubid=%d", card, network)
-	}
-	first.addCard(network)
-	for _, other := range emulators[1:] {
+	var wires []*os.File
+	for _, emulator := range emulators {
 		near, far, err := socketPair()
 		if err != nil {
 			return err
 		}
-		if direct {
-			first.addWire(card, near)
-		} else {
-			name := fmt.Sprintf("wire%d-%d", network, other.node)
-			first.addWire(name, near)
-			first.add("-netdev", "hubport,id=port-%s,hubid=%d,netdev=%[1]s", name, network)
-		}
-		other.addWire(card, far)
-		other.addCard(network)
+		emulator.addWire(fmt.Sprint("net", network), far)
+		emulator.addCard(network)
+		wires = append(wires, near)
 	}
+	startSwitch(wires)
 	return nil
 }
 
@@ -56,7 +45,10 @@ func (l *Lab) startNodes(imageDir string) error {
 			host.Close()
 			return err
 		}
-		l.nodes = append(l.nodes, newNode(emulator, host))
+		l.nodes = append(l.nodes, newNode(emulator.node, host, func() string {
+			emulator.stop()
+			return emulator.lastWords()
+		}))
 	}
 	return nil
 }

@@ -15,7 +15,7 @@ mount -t cgroup2 none /sys/fs/cgroup
 } >/run/hosts
 mount --bind /run/hosts /etc/hosts
 
-# A virtio card that is down stops reading its wire, which freezes node 1's emulator.
+# A virtio card that is down stops reading its wire, which blocks the switch.
 # So the cards stay up, and each fabric is a macvlan on one.
 add_rail() {
   local card=$1 link=$2 network=$3 device=$4
