@@ -136,6 +136,9 @@ type Point struct {
 	Size    int `json:"size"`
 	Window  int `json:"window"`
 	Threads int `json:"threads"`
+	// RateGbps or RatePerSecond is the pace of a point of a continuous run.
+	RateGbps      float64 `json:"rate_gbps,omitempty"`
+	RatePerSecond float64 `json:"rate_per_s,omitempty"`
 	// WindowUsed is set when the window had to be narrowed; a finding says why.
 	WindowUsed int `json:"window_used,omitempty"`
 	// Partial is set when the point was cut short, or is still being measured.
@@ -147,7 +150,9 @@ type Point struct {
 
 	Latency *Latency `json:"latency_us,omitempty"`
 	// LatencyIs is "half-round-trip" or "round-trip".
-	LatencyIs  string  `json:"latency_is,omitempty"`
+	LatencyIs string `json:"latency_is,omitempty"`
+	// Histogram holds the bins that are not empty, eight to each doubling.
+	Histogram  []Bin   `json:"histogram,omitempty"`
 	USPerWrite *Spread `json:"us_per_write,omitempty"`
 
 	VerifiedBytes *uint64 `json:"verified_bytes,omitempty"`
@@ -178,6 +183,13 @@ type Latency struct {
 	Max  float64 `json:"max"`
 }
 
+// A Bin counts the latencies from one bound up to the next, in microseconds.
+type Bin struct {
+	From  float64 `json:"from_us"`
+	To    float64 `json:"to_us"`
+	Count uint64  `json:"count"`
+}
+
 // A Spread is the range of one figure over the threads.
 type Spread struct {
 	Min  float64 `json:"min"`
@@ -204,4 +216,7 @@ type Thread struct {
 	Operations uint64  `json:"operations"`
 	Start      float64 `json:"start_s"`
 	End        float64 `json:"end_s"`
+	Gbps       float64 `json:"gbps,omitempty"`
+	// Percent is its CPU time, where 100 is the whole core.
+	Percent float64 `json:"cpu_percent,omitempty"`
 }

@@ -2,7 +2,11 @@ package engine
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
+	"time"
+
+	"fabscope/peers"
 )
 
 // Phase is what a run is doing.
@@ -13,7 +17,9 @@ const (
 	Connecting Phase = "connecting"
 	WarmingUp  Phase = "warming up"
 	Measuring  Phase = "measuring"
-	Finished   Phase = "finished"
+	// Reconnecting is an outage that --keep-going waits out.
+	Reconnecting Phase = "reconnecting"
+	Finished     Phase = "finished"
 )
 
 // A Snapshot is the state of a run at one moment. It never changes.
@@ -27,42 +33,90 @@ type Snapshot struct {
 	// the whole run that is done, from 0 to 1.
 	Planned  int
 	Progress float64
-	// Samples are the latest few thousand, oldest first.
+	// Left is the time that the run still needs, or 0 if that is unknown or endless.
+	Left time.Duration
+	// Samples is Result.Samples.
 	Samples []Sample
-}
-
-// A Sample is the traffic of a moment (see Plan.Live), or of as long as it took
-// for enough to complete.
-type Sample struct {
-	// Seconds is when it ended, since the run began, and Span how long it took.
-	Seconds, Span float64
-	// Point is the index of the point that it belongs to.
-	Point int
-	// Gbps and Mops cover both directions of a --bidir run. ReverseGbps is the
-	// part of Gbps that the peer initiated then.
-	Gbps, ReverseGbps, Mops float64
-	// P50 and P99 are latencies in microseconds.
-	P50, P99 float64
 }
 
 // A Run is a plan being carried out.
 type Run struct {
 	snapshot atomic.Pointer[Snapshot]
 	stop     context.CancelFunc
-	updated  chan struct{}
-	done     chan struct{}
+	began    time.Time
+	// updated and turned each hold a token while there is news.
+	updated, turned chan struct{}
+	done            chan struct{}
+
+	mutex    sync.Mutex
+	timeline Timeline
+	dial     dial
 }
 
 func newRun(stop context.CancelFunc) *Run {
-	return &Run{stop: stop, updated: make(chan struct{}, 1), done: make(chan struct{})}
+	return &Run{stop: stop, began: time.Now(), updated: make(chan struct{}, 1), turned: make(chan struct{}, 1), done: make(chan struct{})}
 }
 
-func (r *Run) publish(snapshot Snapshot) {
-	r.snapshot.Store(&snapshot)
+func nudge(news chan<- struct{}) {
 	select {
-	case r.updated <- struct{}{}:
+	case news <- struct{}{}:
 	default:
 	}
+}
+
+// publish replaces the snapshot, and gives it the run's timeline. Left, if it
+// is not set, is reckoned from Progress.
+func (r *Run) publish(snapshot Snapshot) {
+	const telling = 0.02
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	switch done := snapshot.Progress; {
+	case snapshot.Phase == Finished:
+		snapshot.Left, r.dial.admit = 0, nil
+	case snapshot.Left == 0 && done >= telling:
+		snapshot.Left = time.Duration(float64(time.Since(r.began)) * (1 - done) / done)
+	}
+	r.store(snapshot)
+}
+
+func (r *Run) store(snapshot Snapshot) {
+	snapshot.Result.Timeline = r.timeline.clipped()
+	snapshot.Samples = snapshot.Result.Samples
+	r.snapshot.Store(&snapshot)
+	nudge(r.updated)
+}
+
+func (r *Run) elapsed() float64 { return time.Since(r.began).Seconds() }
+
+// record changes the timeline and shows the change, unless the run is over.
+func (r *Run) record(change func(t *Timeline, now float64)) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	latest := r.snapshot.Load()
+	if latest != nil && latest.Phase == Finished {
+		return
+	}
+	if change(&r.timeline, r.elapsed()); latest != nil {
+		r.store(*latest)
+	}
+}
+
+// addSample adds a sample that ends now.
+func (r *Run) addSample(s Sample) {
+	r.record(func(t *Timeline, now float64) { s.Seconds = now; t.addSample(s) })
+}
+
+func (r *Run) addMark(text string) {
+	r.record(func(t *Timeline, now float64) { t.addMark(Mark{Seconds: now, Text: text}) })
+}
+
+func (r *Run) addEvent(e Event) {
+	r.record(func(t *Timeline, now float64) { e.Seconds = now; t.Events = appendBounded(t.Events, e, mostEntries) })
+}
+
+// Mark labels this moment with the operator's own words.
+func (r *Run) Mark(text string) {
+	r.record(func(t *Timeline, now float64) { t.addMark(Mark{now, peers.Printable(text), true}) })
 }
 
 // Snapshot returns the latest state, and never waits.

@@ -5,9 +5,6 @@ import (
 	"time"
 )
 
-// keptSamples is the least history that a snapshot holds: five minutes of a live run.
-const keptSamples = 3000
-
 // A view is the state of a run that only the screen needs.
 type view struct {
 	phase   Phase
@@ -16,8 +13,6 @@ type view struct {
 	live    *Point
 	// fraction is how much of the live point is done.
 	fraction float64
-	// samples is only ever appended to or replaced, so snapshots can share it.
-	samples []Sample
 	// plotted is each direction's count as of the last sample.
 	plotted [2]Rate
 }
@@ -36,7 +31,7 @@ func (d *director) publish() {
 		done += v.fraction
 	}
 	d.run.publish(Snapshot{
-		Phase: v.phase, Result: result, Live: v.live, Samples: slices.Clip(v.samples),
+		Phase: v.phase, Result: result, Live: v.live,
 		Planned: v.planned, Progress: min(done/float64(max(v.planned, 1)), 1),
 	})
 }
@@ -46,11 +41,8 @@ func (s *step) watch(b bout, tallies [2]tally, last bool) {
 	point := s.reckon(tallies)
 	point.Partial = true
 	if sample, due := s.nextSample(b, point, tallies, last); due {
-		sample.Seconds, sample.Point = time.Since(s.view.began).Seconds(), len(s.result.Points)
-		if len(s.view.samples) == 2*keptSamples {
-			s.view.samples = slices.Clone(s.view.samples[keptSamples:])
-		}
-		s.view.samples = append(s.view.samples, sample)
+		sample.Point = len(s.result.Points)
+		s.run.addSample(sample)
 	}
 	if s.view.fraction = min(point.Seconds/max(b.Duration.Seconds(), 1e-9), 1); b.Count > 0 {
 		each := float64(b.Count) * float64(b.Window) / float64(s.countOfWindow(b.Window))

@@ -1,0 +1,66 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A Plateau is where a sweep levels off.
+type Plateau struct {
+	// Peak is the fastest point.
+	Peak Point
+	// HalfSize is the smallest size that reaches half of the peak. Size, Window
+	// and Threads are the smallest within 5% of it. Each is 0 unless it was swept.
+	HalfSize, Size, Window, Threads int
+}
+
+// Plateau reports where the bandwidth of a sweep levels off. It is false for
+// latencies, and with fewer than two whole points.
+func (r Result) Plateau() (Plateau, bool) {
+	const nearPeak = 0.95
+	points := wholePoints(r)
+	if len(points) < 2 || points[0].Latency != nil || r.Settings.Continuous {
+		return Plateau{}, false
+	}
+	peak := slices.MaxFunc(points, func(a, b Point) int { return cmp.Compare(a.Gbps, b.Gbps) })
+	smallest := func(share float64, setting func(Point) int) int {
+		least, swept := setting(peak), false
+		for _, p := range points {
+			if swept = swept || setting(p) != setting(peak); p.Gbps >= share*peak.Gbps {
+				least = min(least, setting(p))
+			}
+		}
+		return least * score(swept)
+	}
+	size := func(p Point) int { return p.Size }
+	plateau := Plateau{
+		Peak: peak, HalfSize: smallest(0.5, size), Size: smallest(nearPeak, size),
+		Window:  smallest(nearPeak, func(p Point) int { return p.Window }),
+		Threads: smallest(nearPeak, func(p Point) int { return p.Threads }),
+	}
+	return plateau, peak.Gbps > 0 && plateau.Size+plateau.Window+plateau.Threads > 0
+}
+
+// String gives the plateau in one sentence.
+func (p Plateau) String() string {
+	var at, near []string
+	for _, axis := range []struct {
+		name, peak, least string
+		swept             bool
+	}{
+		{"size", FormatSize(p.Peak.Size), FormatSize(p.Size), p.Size > 0},
+		{"window", fmt.Sprint(p.Peak.Window), fmt.Sprint(p.Window), p.Window > 0},
+		{"threads", fmt.Sprint(p.Peak.Threads), fmt.Sprint(p.Threads), p.Threads > 0},
+	} {
+		if axis.swept {
+			at, near = append(at, axis.name+" "+axis.peak), append(near, axis.name+" "+axis.least)
+		}
+	}
+	text := fmt.Sprintf("Peak %s Gb/s at %s", formatNumber(roundTo(p.Peak.Gbps, 4)), strings.Join(at, ", "))
+	if p.HalfSize > 0 {
+		text += "; half of it from size " + FormatSize(p.HalfSize)
+	}
+	return text + "; within 5% from " + strings.Join(near, ", ") + "."
+}

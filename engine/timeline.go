@@ -1,0 +1,74 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+)
+
+const (
+	// A series holds at most mostSamples. The latest freshSamples, five minutes
+	// of a live run, are never merged.
+	mostSamples, freshSamples = 6000, 3000
+	// mostEntries bounds the marks, the events and the outages, each.
+	mostEntries = 1000
+)
+
+// The lists of a timeline are only appended to or replaced, so snapshots can share them.
+func (t *Timeline) clipped() Timeline {
+	return Timeline{slices.Clip(t.Samples), slices.Clip(t.Marks), slices.Clip(t.Events), slices.Clip(t.Outages)}
+}
+
+func (t *Timeline) addSample(s Sample) {
+	if len(t.Samples) >= mostSamples {
+		old := len(t.Samples) - freshSamples
+		t.Samples = slices.Concat(thinned(t.Samples[:old], old/2), t.Samples[old:])
+	}
+	t.Samples = append(t.Samples, s)
+}
+
+// thinned merges the samples that end within one slice of time, so that the
+// whole past keeps a like resolution. At most limit remain.
+func thinned(samples []Sample, limit int) []Sample {
+	first := samples[0].Seconds
+	width := cmp.Or((samples[len(samples)-1].Seconds-first)/float64(limit-1), 1)
+	slice := func(s Sample) int { return int((s.Seconds - first) / width) }
+	kept := make([]Sample, 0, limit)
+	for _, s := range samples {
+		if last := len(kept) - 1; last >= 0 && slice(kept[last]) == slice(s) {
+			kept[last] = kept[last].followedBy(s)
+		} else {
+			kept = append(kept, s)
+		}
+	}
+	return kept
+}
+
+// followedBy merges a sample with the next, and keeps the extremes of both.
+func (s Sample) followedBy(next Sample) Sample {
+	share := next.Span / cmp.Or(s.Span+next.Span, 1)
+	mean := func(a, b float64) float64 { return a + (b-a)*share }
+	hull := func(a, b [2]float64) [2]float64 { return [2]float64{min(a[0], b[0]), max(a[1], b[1])} }
+	higher := func(a, b [2]float64) [2]float64 { return [2]float64{max(a[0], b[0]), max(a[1], b[1])} }
+	a, b := s.Extremes(), next.Extremes()
+	return Sample{
+		Seconds: next.Seconds, Span: next.Seconds - s.Seconds + s.Span, Point: next.Point,
+		Gbps: mean(s.Gbps, next.Gbps), ReverseGbps: mean(s.ReverseGbps, next.ReverseGbps), Mops: mean(s.Mops, next.Mops),
+		P50: mean(s.P50, next.P50), P99: max(s.P99, next.P99), Max: max(s.Max, next.Max),
+		Paused: higher(s.Paused, next.Paused), Notices: higher(s.Notices, next.Notices),
+		Merged: &Extremes{hull(a.Gbps, b.Gbps), hull(a.Mops, b.Mops), hull(a.P50, b.P50)},
+	}
+}
+
+// addMark lets the oldest automatic mark go before any of the operator's.
+func (t *Timeline) addMark(m Mark) {
+	if len(t.Marks) >= mostEntries {
+		oldest := max(slices.IndexFunc(t.Marks, func(m Mark) bool { return !m.Own }), 0)
+		t.Marks = slices.Concat(t.Marks[:oldest], t.Marks[oldest+1:])
+	}
+	t.Marks = append(t.Marks, m)
+}
+
+// appendBounded keeps the latest entries of a list.
+func appendBounded[T any](list []T, entry T, limit int) []T {
+	return append(list[max(len(list)+1-limit, 0):], entry)
+}
