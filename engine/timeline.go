@@ -6,9 +6,9 @@ import (
 )
 
 const (
-	// A series holds at most mostSamples. The latest freshSamples, five minutes
+	// A series holds at most mostSamples. The latest keptSamples, five minutes
 	// of a live run, are never merged.
-	mostSamples, freshSamples = 6000, 3000
+	mostSamples, keptSamples = 6000, 3000
 	// mostEntries bounds the marks, the events and the outages, each.
 	mostEntries = 1000
 )
@@ -20,7 +20,7 @@ func (t *Timeline) clipped() Timeline {
 
 func (t *Timeline) addSample(s Sample) {
 	if len(t.Samples) >= mostSamples {
-		old := len(t.Samples) - freshSamples
+		old := len(t.Samples) - keptSamples
 		t.Samples = slices.Concat(thinned(t.Samples[:old], old/2), t.Samples[old:])
 	}
 	t.Samples = append(t.Samples, s)
