@@ -87,8 +87,8 @@ var trafficOptions = []Option{
 
 var pathOptions = []Option{
 	{Name: "from", Value: "PEER", Help: "that node takes this one's part; this one only directs", field: wordField(func(p *Plan) *string { return &p.From }, parsePeer)},
-	{Name: "device", Short: "d", Value: "PORT", Help: "port at both ends: mlx5_0, mlx5_0:2, or tcp (not RDMA)", field: wordField(func(p *Plan) *string { return &p.Device }, parseDevice)},
-	{Name: "peer-device", Value: "PORT", Help: "port at the peer, if not the same", field: wordField(func(p *Plan) *string { return &p.PeerDevice }, parseDevice)},
+	{Name: "device", Short: "d", Value: "PORT", Help: "mlx5_0, mlx5_0:2 or tcp; for rails, mlx5_[0-7] or all", field: wordField(func(p *Plan) *string { return &p.Device }, parseDevices)},
+	{Name: "peer-device", Value: "PORT", Help: "port at the peer, if not the same", field: wordField(func(p *Plan) *string { return &p.PeerDevice }, parseDevices)},
 	{Name: "gid-index", Short: "x", Value: "INDEX", Help: "GID at this end; the peer's is chosen to match", field: optionalField(func(p *Plan) **int { return &p.GIDIndex }, wholeNumber(0, 255))},
 	{Name: "peer-gid-index", Value: "INDEX", Help: "GID at the peer", field: optionalField(func(p *Plan) **int { return &p.PeerGIDIndex }, wholeNumber(0, 255))},
 	{

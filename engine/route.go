@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"fabscope/verbs"
@@ -73,18 +72,15 @@ func chooseRoute(p Plan, sides [2]side) (route, []Finding, error) {
 
 // usable returns the active ports that a --device value means, or why there are none.
 func (s side) usable(name string) ([]verbs.Port, error) {
-	device, number, _ := strings.Cut(name, ":")
-	var named, active []verbs.Port
 	var all []string
 	for _, port := range s.ports {
 		all = append(all, port.Name())
-		if (device == "" || device == port.Device) && (number == "" || number == strconv.Itoa(port.Number)) {
-			if named = append(named, port); port.Active() {
-				active = append(active, port)
-			}
-		}
 	}
-	broken := slices.IndexFunc(s.broken, func(f Finding) bool { return device == "" || f.Device == device })
+	named := selectPorts(name, s.ports)
+	active := slices.DeleteFunc(slices.Clone(named), func(port verbs.Port) bool { return !port.Active() })
+	broken := slices.IndexFunc(s.broken, func(f Finding) bool {
+		return slices.ContainsFunc(selectionNames(name), func(name string) bool { return namesDevice(name, f.Device) })
+	})
 	switch {
 	case len(active) > 0:
 		return active, nil
