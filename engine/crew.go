@@ -16,6 +16,8 @@ type crew struct {
 	// listening ends the goroutines that read the lines.
 	listening context.Context
 	dismiss   context.CancelFunc
+	// releasing is set while failures of the work being ended no longer matter.
+	releasing bool
 }
 
 type member struct {
@@ -25,7 +27,11 @@ type member struct {
 	local bool
 	// gone is why the rank can no longer answer.
 	gone error
+	// failed is set if gone is the rank's own word, after which it can still be released.
+	failed bool
 }
+
+func (m *member) report() NodeReport { return NodeReport{Name: m.name, Address: m.line.Peer().Address} }
 
 // answerLimit bounds the wait for a rank that is alive but stuck. One that has
 // died or gone silent is noticed by its line, much sooner.
@@ -84,9 +90,13 @@ func (c *crew) await(ctx context.Context, limit time.Duration, ranks []int, take
 			m.gone = failure(string(peers.Lost), "see its log and `dmesg`", "%s is running, but has not answered for %.0f s", m.name, limit.Seconds()).at(m.name, "")
 			return m.gone
 		case next := <-c.replies:
-			if m := c.members[next.from]; m.gone != nil {
+			if m := c.members[next.from]; m.gone != nil && (next.err == nil || !m.failed) || c.releasing && next.message.Failure != nil {
+				continue
+			} else if m.gone != nil {
+				m.failed = false // its line has ended too
 				continue
 			} else if m.gone = failureIn(next); m.gone != nil {
+				m.failed = next.err == nil
 				return m.gone
 			}
 			if slices.Contains(waiting, next.from) {
@@ -114,6 +124,66 @@ func (c *crew) gather(limit time.Duration, ranks []int, take func(rank int, r re
 			return answered[rank]
 		}))
 	}
+}
+
+func (c *crew) everyone() []int { return counting(0, len(c.members)-1) }
+
+// lost returns why some rank can no longer answer, or nil.
+func (c *crew) lost() error {
+	for _, m := range c.members {
+		if m.gone != nil {
+			return m.gone
+		}
+	}
+	return nil
+}
+
+// surveyAll returns each rank's facts, made safe to show.
+func (c *crew) surveyAll(ctx context.Context, s survey) ([]*facts, error) {
+	if err := c.lost(); err != nil {
+		return nil, err
+	}
+	all := make([]*facts, len(c.members))
+	for rank := range c.members {
+		c.tell(rank, order{Survey: &s})
+	}
+	return all, c.await(ctx, answerLimit, c.everyone(), func(rank int, r reply) bool {
+		if r.Facts != nil {
+			all[rank] = r.Facts.admitted()
+		}
+		return r.Facts != nil
+	})
+}
+
+// release has the ranks free what they set up, even after a failure. It returns
+// what each member saw then, or nil for one that did not say.
+func (c *crew) release(limit time.Duration, ranks []int, e ending) []*facts {
+	for _, rank := range ranks {
+		if m := c.members[rank]; m.failed {
+			m.gone, m.failed = nil, false
+		}
+		c.tell(rank, order{End: &e})
+	}
+	c.releasing = true
+	defer func() { c.releasing = false }()
+	after := make([]*facts, len(c.members))
+	_ = c.gather(limit, ranks, func(rank int, r reply) bool { // the member keeps why it is gone
+		if r.Ended != nil {
+			after[rank] = r.Ended.admitted()
+		}
+		return r.Ended != nil
+	})
+	return after
+}
+
+// admitted makes a rank's facts safe to show.
+func (f *facts) admitted() *facts {
+	makePrintable(&f.Kernel)
+	printablePorts(f.Ports)
+	for i := range f.Broken {
+		admitFailure(&f.Broken[i])
+	}
+	return f
 }
 
 func failureIn(next arrival[reply]) error {

@@ -20,6 +20,10 @@ type director struct {
 	terms terms
 	route route
 	ends  [2]end
+	// job is the same for every attempt, so that an agent still held by the last admits the next.
+	job peers.Job
+	// keepsRanks is set where another plan may follow on the same ranks.
+	keepsRanks bool
 
 	result Result
 	view   view
@@ -27,7 +31,7 @@ type director struct {
 	pace   pace
 	// proven is the largest message that has got through, or -1.
 	proven int
-	// breakdown is the bout that ended in a fault, if one did.
+	// breakdown is the bout that ended the last attempt in a fault, if one did.
 	breakdown *breakdown
 }
 
@@ -39,90 +43,106 @@ type end struct {
 	shape shape
 }
 
-func (n *Node) directPair(ctx context.Context, run *Run, plan Plan, result Result) {
-	d := &director{
-		crew: newCrew(), node: n, run: run, asked: plan, proven: -1, result: result,
+func (n *Node) newDirector(run *Run, plan Plan, result Result) *director {
+	return &director{
+		node: n, run: run, asked: plan, result: result,
 		view: view{phase: Connecting, began: time.Now(), planned: result.Settings.pointCount()},
 	}
-	d.conclude(ctx, d.direct(ctx))
-	d.close()
+}
+
+func (n *Node) directPair(ctx context.Context, run *Run, plan Plan, result Result) {
+	d := n.newDirector(run, plan, result)
+	err := plan.Check()
+	if err == nil {
+		d.job = peers.Job{ID: rand.Text(), Title: plan.Benchmark + ", size " + formatSeries(result.Settings.Sizes, FormatSize)}
+		err = d.persist(ctx)
+	}
+	d.conclude(ctx, err)
 	d.view.phase, d.view.live = Finished, nil
 	d.publish()
 }
 
-func (d *director) direct(ctx context.Context) error {
-	if err := d.asked.Check(); err != nil {
+// attempt hires the ranks, measures, and lets them go. A fault comes back diagnosed.
+func (d *director) attempt(ctx context.Context) error {
+	d.breakdown = nil
+	p, err := d.node.hirePair(ctx, d.job, d.asked.From, d.asked.Peer, survey{Ports: !d.asked.namesTCP()})
+	if err != nil {
 		return err
 	}
-	p := d.result.Settings
-	job := peers.Job{ID: rand.Text(), Title: p.Benchmark + ", size " + formatSeries(p.Sizes, FormatSize)}
-	for _, address := range []string{p.From, p.Peer} {
-		if err := d.hire(ctx, d.node.agent, address, job); err != nil {
-			return err
-		}
-	}
-	for _, step := range []func(context.Context) error{d.survey, d.negotiate, d.connect, d.sweep} {
-		if err := step(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
+	defer p.crew.close()
+	return d.use(ctx, p)
 }
 
-// conclude frees the ranks, and turns how the run ended into findings.
+// use measures on two surveyed ranks, from the choice of a route to the diagnosis of a fault.
+func (d *director) use(ctx context.Context, p *rankPair) error {
+	d.crew, d.bouts, d.proven, d.pace = p.crew, 0, -1, pace{}
+	if err := p.lost(); err != nil {
+		return err
+	}
+	d.meet(p.facts)
+	if err := d.negotiate(); err != nil {
+		return err
+	}
+	if err := d.connect(ctx); err != nil {
+		if d.keepsRanks { // or else closing the lines stops a rank that is still setting up
+			d.releaseRanks(ctx)
+		}
+		return err
+	}
+	err := d.sweep(ctx)
+	after := d.releaseRanks(ctx)
+	if errors.Is(err, errBrokeDown) {
+		return d.breakdown.diagnose(d.route, d.terms.Plan, d.names(), after)
+	}
+	return err
+}
+
+// conclude turns how the run ended into findings and an outcome.
 func (d *director) conclude(ctx context.Context, err error) {
 	stopped := err != nil && ctx.Err() != nil && d.breakdown == nil
-	after := d.dismissRanks(stopped, err)
 	r := &d.result
-	if d.breakdown != nil && errors.Is(err, errBrokeDown) {
-		err = d.breakdown.diagnose(d.route, d.terms.Plan, d.names(), after)
-	}
 	if err != nil && !stopped {
 		d.note(FindingFor(err))
 	}
 	r.Complete = err == nil
 	d.note(review(*r)...)
+	r.Outcome = outcomeOf(*r, err, stopped)
+}
 
+// outcomeOf sums up a result, given the error that ended it.
+func outcomeOf(r Result, err error, stopped bool) Outcome {
 	_, refused := errors.AsType[refusal](err)
 	_, unreached := errors.AsType[*peers.Error](err)
 	switch {
 	case stopped:
-		r.Outcome = Stopped
+		return Stopped
 	case refused:
-		r.Outcome = Refused
+		return Refused
 	case unreached && r.Transport == "":
-		r.Outcome = Unreached
+		return Unreached
 	case slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Severity == Fail }):
-		r.Outcome = Failed
-	default:
-		r.Outcome = Done
+		return Failed
 	}
+	return Done
 }
 
 // stopLimit is how long a run that was told to stop waits for each last answer.
 const stopLimit = 3 * time.Second
 
-// dismissRanks returns what each rank saw at the very end, if it got that far.
-func (d *director) dismissRanks(stopped bool, err error) (after [2]*facts) {
-	if d.view.phase == Connecting {
-		return after // a rank may be busy setting up, and closing its line stops that
-	}
-	for rank := range d.members {
-		d.tell(rank, order{End: &survey{Ports: errors.Is(err, errBrokeDown) && !d.route.overTCP()}})
-	}
-	limit := d.setupLimit()
-	if stopped {
+// releaseRanks has the ranks free what they set up, and returns what each saw then.
+func (d *director) releaseRanks(ctx context.Context) [2]*facts {
+	limit, broke := d.setupLimit(), d.breakdown != nil
+	if ctx.Err() != nil {
 		limit = stopLimit
 	}
-	d.result.Nodes = slices.Clone(d.result.Nodes)
 	// A rank that is lost now takes nothing from what was measured.
-	_ = d.gather(limit, bothRanks, func(rank int, r reply) bool {
-		if r.Ended != nil {
-			after[rank], d.result.Nodes[rank].CountersAfter = r.Ended, r.Ended.Counters
-			printablePorts(r.Ended.Ports)
+	after := [2]*facts(d.release(limit, bothRanks, ending{Ports: broke && !d.route.overTCP(), Stay: d.keepsRanks || broke}))
+	d.result.Nodes = slices.Clone(d.result.Nodes)
+	for rank, f := range after {
+		if f != nil {
+			d.result.Nodes[rank].CountersAfter = f.Counters
 		}
-		return r.Ended != nil
-	})
+	}
 	return after
 }
 
@@ -135,4 +155,4 @@ func (d *director) note(findings ...Finding) {
 	}
 }
 
-func (d *director) names() [2]string { return [2]string{d.members[0].name, d.members[1].name} }
+func (c *crew) names() [2]string { return [2]string{c.members[0].name, c.members[1].name} }

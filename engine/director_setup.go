@@ -13,28 +13,17 @@ import (
 
 var bothRanks = []int{0, 1}
 
-func (d *director) survey(ctx context.Context) error {
+// meet takes the facts of a survey. The nodes' reports last through all attempts.
+func (d *director) meet(surveyed [2]*facts) {
 	for rank, m := range d.members {
-		d.result.Nodes = append(slices.Clip(d.result.Nodes), NodeReport{Name: m.name, Address: m.line.Peer().Address})
-		d.tell(rank, order{Survey: &survey{Ports: !d.asked.namesTCP()}})
+		if d.ends[rank] = (end{facts: surveyed[rank]}); len(d.result.Nodes) == rank {
+			d.result.Nodes = append(slices.Clip(d.result.Nodes), m.report())
+		}
 	}
-	return d.await(ctx, answerLimit, bothRanks, func(rank int, r reply) bool {
-		f := r.Facts
-		if f == nil {
-			return false
-		}
-		makePrintable(&f.Kernel)
-		printablePorts(f.Ports)
-		for i := range f.Broken {
-			admitFailure(&f.Broken[i])
-		}
-		d.ends[rank].facts = f
-		return true
-	})
 }
 
 // negotiate makes every choice that the plan left open, from what both ends have.
-func (d *director) negotiate(context.Context) error {
+func (d *director) negotiate() error {
 	var sides [2]side
 	for rank, e := range d.ends {
 		sides[rank] = side{d.members[rank].name, e.facts.Ports, e.facts.Broken}
@@ -45,7 +34,7 @@ func (d *director) negotiate(context.Context) error {
 	}
 	d.route = route
 	d.note(warnings...)
-	p, err := route.settle(d.result.Settings)
+	p, err := route.settle(d.unsettled())
 	if err != nil {
 		return err
 	}
@@ -69,6 +58,13 @@ func (d *director) negotiate(context.Context) error {
 	}
 	d.describe()
 	return nil
+}
+
+// unsettled is the plan before any route, with the seed of an earlier attempt.
+func (d *director) unsettled() Plan {
+	p := d.asked.WithDefaults()
+	p.Seed = d.result.Settings.Seed
+	return p
 }
 
 // agree draws up terms that both ports can meet.
@@ -152,6 +148,9 @@ func (d *director) describe() {
 	}
 	for rank, e := range d.ends {
 		node, port := &r.Nodes[rank], d.route.ports[rank]
+		if node.Device != port.Device || node.Port != port.Number {
+			node.CountersBefore, node.CountersAfter = nil, nil // an earlier attempt used another port
+		}
 		node.Kernel, node.Device, node.BufferBytes = e.facts.Kernel, port.Device, e.shape.bufferBytes()
 		if e.shape.workers > 0 {
 			node.Waiting = map[bool]string{false: "spin", true: "events"}[e.setup.Events]
@@ -190,7 +189,10 @@ func (d *director) connect(ctx context.Context) error {
 	}
 	err := d.await(ctx, d.setupLimit(), bothRanks, func(rank int, r reply) bool {
 		if r.Offer != nil {
-			offers[rank], nodes[rank].CountersBefore, nodes[rank].RelaxedOrdering = offer{Lanes: r.Offer.Lanes}, r.Offer.Counters, r.Offer.Relaxed
+			offers[rank], nodes[rank].RelaxedOrdering = offer{Lanes: r.Offer.Lanes}, r.Offer.Relaxed
+			if nodes[rank].CountersBefore == nil {
+				nodes[rank].CountersBefore = r.Offer.Counters
+			}
 		}
 		return r.Offer != nil
 	})

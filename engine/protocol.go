@@ -9,15 +9,16 @@ import (
 )
 
 // An order goes from the director to a rank, with one field set. They come as
-// survey, prepare, connect, then start and halt for each bout, and end. Both
-// sides ignore fields that they do not know.
+// survey, prepare, connect, then start and halt for each bout, and end, after
+// which a rank that stays can be prepared again. Both sides ignore fields that
+// they do not know.
 type order struct {
 	Survey  *survey      `json:"survey,omitempty"`
 	Prepare *preparation `json:"prepare,omitempty"`
 	Connect *offer       `json:"connect,omitempty"`
 	Start   *bout        `json:"start,omitempty"`
 	Halt    bool         `json:"halt,omitempty"`
-	End     *survey      `json:"end,omitempty"`
+	End     *ending      `json:"end,omitempty"`
 	// Group, as the first order after a survey, makes the rank one of a group.
 	Group *groupOrder `json:"group,omitempty"`
 }
@@ -45,6 +46,13 @@ type reply struct {
 type survey struct {
 	// Ports asks for the RDMA ports as they are now.
 	Ports bool `json:"ports"`
+}
+
+type ending struct {
+	// Ports asks for the RDMA ports as they are afterwards.
+	Ports bool `json:"ports"`
+	// Stay keeps the line and the open device for another plan.
+	Stay bool `json:"stay,omitempty"`
 }
 
 // Facts are what a rank knows of its node.

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"fabscope/peers"
@@ -17,6 +18,11 @@ type rank struct {
 	node   *Node
 	line   *peers.Line
 	orders chan arrival[order]
+	// early is an order that came during a set-up.
+	early *arrival[order]
+	// spare is the last plan's device, still open.
+	spare     reusable
+	sparePath verbs.Path
 
 	setup    preparation
 	role     role
@@ -42,30 +48,52 @@ func (n *Node) serve(ctx context.Context, line *peers.Line) {
 	defer r.free()
 	go forward(ctx, line, 0, r.orders)
 	for {
-		select {
-		case <-ctx.Done():
+		next, ok := r.nextOrder(ctx)
+		if !ok {
 			return
-		case <-time.After(idleLimit):
+		}
+		answer, err := r.obey(ctx, next)
+		if err != nil {
+			answer = r.failureReply(err)
+		}
+		if send(line, answer) != nil || err != nil && !next.setsUp() || answer.Ended != nil && (next.End == nil || !next.End.Stay) {
 			return
-		case next := <-r.orders:
-			if next.err != nil {
-				return
-			}
-			answer, err := r.obey(ctx, next.message)
-			if err != nil {
-				err = explainDeviceError(err, n.agent.Self().Name, r.port().Name())
-				finding := FindingFor(err)
-				_, refused := errors.AsType[refusal](err)
-				answer = reply{Failure: &finding, Refused: refused}
-			}
-			if send(line, answer) != nil || err != nil || answer.Ended != nil {
-				return
-			}
+		}
+		if err != nil {
+			r.release()
 		}
 	}
 }
 
+func (r *rank) nextOrder(ctx context.Context) (order, bool) {
+	if early := r.early; early != nil {
+		r.early = nil
+		return early.message, early.err == nil
+	}
+	select {
+	case <-ctx.Done():
+	case <-time.After(idleLimit):
+	case next := <-r.orders:
+		return next.message, next.err == nil
+	}
+	return order{}, false
+}
+
+// setsUp reports whether a rank that fails the order can go on to another plan.
+func (o order) setsUp() bool { return o.Prepare != nil || o.Connect != nil }
+
+func (r *rank) failureReply(err error) reply {
+	err = explainDeviceError(err, r.node.agent.Self().Name, r.port().Name())
+	_, refused := errors.AsType[refusal](err)
+	return reply{Failure: new(FindingFor(err)), Refused: refused}
+}
+
 func (r *rank) obey(ctx context.Context, o order) (reply, error) {
+	if o.setsUp() {
+		var stop func()
+		ctx, stop = r.untilNextOrder(ctx)
+		defer stop()
+	}
 	switch {
 	case o.Survey != nil:
 		return reply{Facts: gatherFacts(*o.Survey)}, nil
@@ -77,20 +105,41 @@ func (r *rank) obey(ctx context.Context, o order) (reply, error) {
 			return reply{}, err
 		}
 		return reply{Connected: &granted{r.links[0].Lanes[0].QP.MaxInline()}}, nil
-	case o.Start != nil && r.device != nil && r.prepared == nil:
+	case o.Start != nil && r.links != nil && r.prepared == nil:
 		report, err := r.play(ctx, *o.Start)
 		return reply{Report: report}, err
 	case o.Group != nil && r.device == nil:
 		return r.joinGroup(ctx, *o.Group)
 	case o.End != nil:
-		r.free()
-		ended := &facts{Counters: r.counters()}
-		if o.End.Ports {
-			ended.Ports, _ = inventory.list(0)
-		}
-		return reply{Ended: ended}, nil
+		return reply{Ended: r.end(*o.End)}, nil
 	}
 	return reply{}, errOutOfTurn
+}
+
+// untilNextOrder lets the director cut a set-up short, when the other end has failed.
+func (r *rank) untilNextOrder(ctx context.Context) (_ context.Context, stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		select {
+		case next := <-r.orders:
+			r.early = &next
+			cancel()
+		case <-ctx.Done():
+		}
+	})
+	return ctx, func() { cancel(); watching.Wait() }
+}
+
+func (r *rank) end(e ending) *facts {
+	if r.release(); !e.Stay {
+		r.free()
+	}
+	ended := &facts{Counters: r.counters()}
+	if e.Ports {
+		ended.Ports, _ = inventory.list(0)
+	}
+	return ended
 }
 
 func (r *rank) port() verbs.Port {
@@ -106,13 +155,47 @@ func (r *rank) counters() verbs.Counters {
 	return ibverbs.Counters(r.port())
 }
 
-func (r *rank) free() {
+// A reusable device can free all that was made from it and stay open, which is
+// much quicker than opening it again.
+type reusable interface {
+	verbs.Device
+	// Reuse takes another path from the same device.
+	Reuse(verbs.Path) error
+}
+
+// open readies the device that the path starts from.
+func (r *rank) open(path verbs.Path) (err error) {
+	if r.spare != nil && r.sparePath.Device == path.Device && r.sparePath.Port == path.Port && r.spare.Reuse(path) == nil {
+		r.device, r.spare = r.spare, nil
+		return nil
+	}
+	r.free()
+	device, err := r.node.open(path)
+	if err == nil {
+		r.device = device
+	}
+	return err
+}
+
+// release frees what one plan set up, but keeps the device open if it can.
+func (r *rank) release() {
 	for _, w := range r.workers {
 		w.stop()
 	}
-	addWorkers(-len(r.workers))
-	if r.device != nil {
+	if len(r.workers) > 0 {
+		addWorkers(-len(r.workers))
+	}
+	if device, ok := r.device.(reusable); ok && device.Reuse(r.setup.Path) == nil {
+		r.spare, r.sparePath = device, r.setup.Path
+	} else if r.device != nil {
 		_ = r.device.Close() // the measurement stands, and nobody could act on it
 	}
-	r.workers, r.device, r.links = nil, nil, nil
+	r.workers, r.device, r.links, r.prepared = nil, nil, nil, nil
+}
+
+func (r *rank) free() {
+	if r.release(); r.spare != nil {
+		_ = r.spare.Close() // as in release
+		r.spare = nil
+	}
 }

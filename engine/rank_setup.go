@@ -35,12 +35,10 @@ func (r *rank) prepare(ctx context.Context, setup preparation) (*offer, error) {
 	if err := r.admit(setup); err != nil {
 		return nil, err
 	}
-	device, err := r.node.open(setup.Path)
-	if err != nil {
+	if err := r.open(setup.Path); err != nil {
 		return nil, err
 	}
-	r.device = device
-	region, err := device.Register(verbs.RegionConfig{Size: r.shape.bufferBytes(), HugePages: setup.Plan.HugePages, Relaxed: setup.Relaxed, Access: r.access()})
+	region, err := r.device.Register(verbs.RegionConfig{Size: r.shape.bufferBytes(), HugePages: setup.Plan.HugePages, Relaxed: setup.Relaxed, Access: r.access()})
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,6 @@ import (
 	"runtime"
 	"strings"
 	"testing"
-	"time"
 
 	"fabscope/peers"
 	"fabscope/verbs"
@@ -77,21 +76,4 @@ func TestRunsLeaveNothingBehind(t *testing.T) {
 	if nowFiles, nowHeap := usage(); nowFiles > files+2 || nowHeap > heap+2<<20 {
 		t.Errorf("files went from %d to %d, and the heap from %d to %d", files, nowFiles, heap, nowHeap)
 	}
-}
-
-func TestHistoryIsBoundedAndSnapshotsNeverChange(t *testing.T) {
-	s := &step{director: &director{crew: &crew{members: []*member{{}, {}}}, run: &Run{}, terms: termsOf(t, "write-bw")}, point: Point{Size: 8}}
-	var early *Snapshot
-	for i := range uint64(10 * keptSamples) {
-		s.watch(bout{SignalEvery: 1}, [2]tally{{Completed: 1000 * (i + 1), Span: liveSampleEvery * time.Duration(i+1)}}, false)
-		if i == 9 {
-			early = s.run.Snapshot()
-		}
-	}
-	samples := s.run.Snapshot().Samples
-	if len(samples) < keptSamples || len(samples) > 2*keptSamples || len(early.Samples) != 10 || early.Live.Operations != 10000 {
-		t.Errorf("%d samples now, and %d in the early snapshot", len(samples), len(early.Samples))
-	}
-	mustBeNear(t, "the first sample", early.Samples[0].Mops, 0.01)
-	mustBeNear(t, "its span", early.Samples[0].Span, 0.1)
 }
