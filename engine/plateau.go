@@ -44,7 +44,10 @@ func (r Result) Plateau() (Plateau, bool) {
 }
 
 // String gives the plateau in one sentence.
-func (p Plateau) String() string {
+func (p Plateau) String() string { return p.In(formatNumber(roundTo(p.Peak.Gbps, 4)) + " Gb/s") }
+
+// In is String, with the peak's bandwidth as the caller writes it.
+func (p Plateau) In(peak string) string {
 	var at, near []string
 	for _, axis := range []struct {
 		name, peak, least string
@@ -58,7 +61,7 @@ func (p Plateau) String() string {
 			at, near = append(at, axis.name+" "+axis.peak), append(near, axis.name+" "+axis.least)
 		}
 	}
-	text := fmt.Sprintf("Peak %s Gb/s at %s", formatNumber(roundTo(p.Peak.Gbps, 4)), strings.Join(at, ", "))
+	text := fmt.Sprintf("Peak %s at %s", peak, strings.Join(at, ", "))
 	if p.HalfSize > 0 {
 		text += "; half of it from size " + FormatSize(p.HalfSize)
 	}

@@ -34,7 +34,7 @@ func printEncoded(data []byte, err error) error {
 // finding is on stderr already, so a failure to print loses nothing.
 func printRefusal(command string, finding engine.Finding) {
 	switch command {
-	case "run":
+	case "run", "check", "matrix":
 		_ = printEncoded(saved.ResultJSON(refusedResult(finding)))
 	case "peers":
 		_ = printJSON(peersDocument{newEnvelope(finding), []peerEntry{}})

@@ -33,6 +33,7 @@ func (t *liveTable) follow(run *engine.Run) {
 			t.catchUp(result, false)
 			if t.begun {
 				t.print(t.layout.Legend(result.Points)...)
+				t.print(report.Footer(result, t.unit, widthOf(os.Stdout))...)
 			}
 			return
 		case <-run.Updated():

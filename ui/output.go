@@ -77,12 +77,12 @@ func isStdout(path string) bool {
 
 var errEarlierResult = errors.New("an earlier result is in the way")
 
-// save writes the file, if there is one. A result without points replaces nothing.
+// save writes the file, if there is one. A result without points or a verdict replaces nothing.
 func (o output) save(result engine.Result) error {
 	switch {
 	case o.file == nil:
 		return nil
-	case len(result.Points) == 0 && o.file.Occupied():
+	case len(result.Points) == 0 && result.Verdict == "" && o.file.Occupied():
 		return errEarlierResult
 	}
 	data, err := o.encode(result)

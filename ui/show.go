@@ -47,6 +47,16 @@ func showCommand() *cobra.Command {
 }
 
 func show(w io.Writer, result engine.Result, look look, width int) error {
+	switch report.KindOf(result) {
+	case engine.KindCheck:
+		return showCheck(w, result, look, width)
+	case engine.KindMatrix:
+		return showMatrix(w, result, look, width)
+	}
+	return showRun(w, result, look, width)
+}
+
+func showRun(w io.Writer, result engine.Result, look look, width int) error {
 	err := report.Text(w, result, look.unit, width)
 	if chart := plot.Sweep(result, look.unit, min(width, plotWidth), plotHeight, look.style); err == nil && chart != "" {
 		_, err = fmt.Fprintf(w, "\n%s\n", strings.TrimRight(chart, "\n"))

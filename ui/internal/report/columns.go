@@ -36,7 +36,20 @@ const (
 // columnsFor lists every column that says something about the result. The
 // points count too, since a saved result may be of a benchmark unknown here.
 func columnsFor(r engine.Result, unit Unit) []column {
-	columns := sweepColumns(r)
+	if KindOf(r) == engine.KindGroup {
+		return groupColumns(r, unit)
+	}
+	return pairColumns(r, unit)
+}
+
+// KindOf returns the kind of a result, taking an unknown benchmark for a pair's.
+func KindOf(r engine.Result) engine.Kind {
+	benchmark, _ := engine.Lookup(r.Benchmark)
+	return benchmark.Kind
+}
+
+func pairColumns(r engine.Result, unit Unit) []column {
+	columns := append(sweepColumns(r), railColumns(r, unit)...)
 	if TimesMessages(r) {
 		columns = append(columns, latencyColumns(r)...)
 	} else {

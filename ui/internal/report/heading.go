@@ -13,6 +13,16 @@ import (
 // Heading says what was measured, between whom, over what and how. The first
 // line holds the result's label.
 func Heading(r engine.Result) []string {
+	if KindOf(r) == engine.KindGroup {
+		return groupHeading(r)
+	}
+	if lines := railHeading(r); lines != nil {
+		return lines
+	}
+	return pairHeading(r)
+}
+
+func pairHeading(r engine.Result) []string {
 	title := r.Benchmark
 	if len(r.Nodes) >= 2 {
 		title += fmt.Sprintf(": %s %s %s", end(r.Nodes[0]), arrow(r.Settings), end(r.Nodes[1]))

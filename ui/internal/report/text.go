@@ -21,6 +21,7 @@ func Text(w io.Writer, result engine.Result, unit Unit, width int) error {
 		}
 		lines = append(lines, table.Legend(result.Points)...)
 	}
+	lines = append(lines, Footer(result, unit, width)...)
 	if len(result.Findings) > 0 {
 		lines = append(lines, "")
 	}

@@ -10,17 +10,29 @@ import (
 	"fabscope/peers"
 )
 
-// CSV encodes a result as a header and a row for each point. The columns are
-// the same for every benchmark, and empty where they do not apply.
+// CSV encodes a result as a header and a row for each point, or for each link
+// of a check or a matrix. The columns are the same for every benchmark, and
+// empty where they do not apply.
 func CSV(r engine.Result) ([]byte, error) {
-	var circumstances row
-	for _, fact := range Facts(r) {
-		circumstances.text(columnName.Replace(fact.Name), fact.Value)
+	if benchmark, _ := engine.Lookup(r.Benchmark); benchmark.Kind > engine.KindGroup {
+		return encodeCSV(linkRecords(r)...)
 	}
-	records := [][]string{append(pointRow(r, engine.Point{}).names, circumstances.names...)}
+	shared := circumstances(r)
+	records := [][]string{append(pointRow(r, engine.Point{}).names, shared.names...)}
 	for _, point := range r.Points {
-		records = append(records, append(pointRow(r, point).cells, circumstances.cells...))
+		records = append(records, append(pointRow(r, point).cells, shared.cells...))
 	}
+	return encodeCSV(records...)
+}
+
+func circumstances(r engine.Result) (cells row) {
+	for _, fact := range Facts(r) {
+		cells.text(columnName.Replace(fact.Name), fact.Value)
+	}
+	return cells
+}
+
+func encodeCSV(records ...[]string) ([]byte, error) {
 	var text bytes.Buffer
 	err := csv.NewWriter(&text).WriteAll(records)
 	return text.Bytes(), err
@@ -98,6 +110,10 @@ func pointRow(result engine.Result, p engine.Point) *row {
 	r.add("warmup_operations", number(p.WarmupOperations))
 	r.add("probe_operations", number(p.ProbeOperations))
 	r.add("control_messages", number(p.ControlMessages))
+	r.add("rate_gbps", unlessZero(p.RateGbps))
+	r.add("rate_per_s", unlessZero(p.RatePerSecond))
+	groupColumns(r, p)
+	railColumns(r, p)
 	return r
 }
 

@@ -1,6 +1,7 @@
 package saved
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -32,6 +33,7 @@ func Facts(r engine.Result) []Fact {
 	incidental("complete", strconv.FormatBool(r.Complete))
 	incidental("outcome", string(r.Outcome))
 	incidental("findings", findingIDs(r))
+	incidental("outages", strconv.Itoa(len(r.Outages)))
 	incidental("command", r.Command)
 
 	for i, end := range []string{"near_", "peer_"} {
@@ -58,9 +60,13 @@ func Facts(r engine.Result) []Fact {
 		add(end+"read_depth", unlessZero(node.ReadDepth))
 		add(end+"relaxed_ordering", strconv.FormatBool(node.RelaxedOrdering))
 		add(end+"waiting", node.Waiting)
+		add(end+"priority", optional(node.Priority))
 	}
 
 	for _, option := range engine.Options() {
+		if !slices.ContainsFunc(engine.Catalogue(), option.Applies) {
+			continue
+		}
 		value := option.Get(r.Settings)
 		if option.IsSwitch() && value == "" {
 			value = "false"

@@ -1,12 +1,14 @@
 package saved
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"reflect"
 	"strings"
 	"time"
 
@@ -18,8 +20,11 @@ import (
 
 const (
 	maxFile = 64 << 20
-	// maxItems bounds each list, since "{}," in a file is hundreds of bytes in memory.
-	maxItems = 16384
+	// maxItems bounds the main lists, and maxObjects all together, since "{}," in a file is hundreds of bytes in memory.
+	maxItems, maxObjects = 16384, 1 << 20
+
+	intervalStart   = `{"time":`
+	longestInterval = 1 << 20
 
 	saveRemedy = "give a file that `fabscope run --output FILE.json` saved"
 )
@@ -43,12 +48,18 @@ func ReadFile(path string) (engine.Result, error) {
 
 // Read decodes one result, or says what the input is instead.
 func Read(source io.Reader) (engine.Result, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), maxFile+1))
+	lines := bufio.NewReaderSize(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), longestInterval)
+	intervals := skipIntervals(lines)
+	text, err := io.ReadAll(io.LimitReader(lines, maxFile+1))
 	switch {
 	case err != nil:
 		return engine.Result{}, fmt.Errorf("%w; %s", cause(err), saveRemedy)
 	case len(text) > maxFile:
 		return engine.Result{}, fmt.Errorf("it is over the limit of %d MiB; %s", maxFile>>20, saveRemedy)
+	case bytes.Count(text, []byte("{"))+bytes.Count(text, []byte("null")) > maxObjects:
+		return engine.Result{}, fmt.Errorf("it holds over %d objects; %s", maxObjects, saveRemedy)
+	case intervals > 0 && len(bytes.TrimSpace(text)) == 0:
+		return engine.Result{}, fmt.Errorf("it holds %d interval lines and no result, so its run was killed or is still going; read the lines with `jq`", intervals)
 	}
 	if err := checkKind(text); err != nil {
 		return engine.Result{}, err
@@ -57,8 +68,19 @@ func Read(source io.Reader) (engine.Result, error) {
 	if err := json.Unmarshal(text, &result); err != nil {
 		return engine.Result{}, explain(text, err)
 	}
+	makePrintable(reflect.ValueOf(&result))
 	result.Settings.Benchmark = result.Benchmark
 	return result, nil
+}
+
+// skipIntervals passes over the lines that --interval puts before a result, and counts them.
+func skipIntervals(lines *bufio.Reader) (count int) {
+	for ; ; count++ {
+		if start, _ := lines.Peek(len(intervalStart)); string(start) != intervalStart {
+			return count
+		}
+		_, _ = lines.ReadSlice('\n') // what is left of a damaged line is reported as the result
+	}
 }
 
 // An outline tells the documents apart, and counts their lists without storing them.

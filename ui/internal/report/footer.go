@@ -1,0 +1,88 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"fabscope/engine"
+	"fabscope/peers"
+)
+
+// listed is how many of the latest outages, events or marks are written out.
+const listed = 20
+
+// Footer returns what follows the table: where a sweep levels off, and what
+// happened during the run.
+func Footer(r engine.Result, unit Unit, width int) []string {
+	var lines []string
+	if KindOf(r) == engine.KindGroup {
+		lines = groupFooter(r, unit, width)
+	} else if plateau, found := r.Plateau(); found {
+		lines = append(lines, plateau.In(Number(unit.Of(plateau.Peak.Gbps))+" "+unit.String()))
+	}
+	if r.DroppedPoints > 0 {
+		lines = append(lines, fmt.Sprintf("%d earlier points were not kept.", r.DroppedPoints))
+	}
+	for _, node := range r.Nodes {
+		if node.Priority != nil {
+			lines = append(lines, fmt.Sprintf("%s sent on priority %d.", peers.Printable(end(node)), *node.Priority))
+		}
+	}
+	if len(r.Moved) > 0 {
+		lines = append(lines, "counters that moved: "+Moved(r.Moved))
+	}
+	lines = append(lines, latest(r.Marks, "marks", func(m engine.Mark) string {
+		return fmt.Sprintf("%s mark: %s", moment(r, m.Seconds), m.Text)
+	})...)
+	lines = append(lines, latest(r.Events, "events", func(e engine.Event) string { return Event(r, e) })...)
+	return append(lines, latest(r.Outages, "outages", Outage)...)
+}
+
+func latest[T any](entries []T, name string, line func(T) string) (lines []string) {
+	if more := len(entries) - listed; more > 0 {
+		lines, entries = []string{fmt.Sprintf("%d earlier %s are only in the JSON.", more, name)}, entries[more:]
+	}
+	for _, entry := range entries {
+		lines = append(lines, peers.Printable(line(entry)))
+	}
+	return lines
+}
+
+// Time writes a moment in UTC, to the millisecond.
+func Time(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
+
+func moment(r engine.Result, seconds float64) string {
+	return Time(r.Started.Add(time.Duration(seconds * float64(time.Second))))
+}
+
+// Event gives an event of a run in one line.
+func Event(r engine.Result, e engine.Event) string {
+	return peers.Printable(fmt.Sprintf("%s event (%s): %s", moment(r, e.Seconds), strings.TrimSpace(e.Node+" "+e.Device), e.What))
+}
+
+// Outage gives an outage in one line.
+func Outage(o engine.Outage) string {
+	length := fmt.Sprintf("outage of %.1f s", o.Seconds)
+	if o.Open {
+		length += " and not over"
+	}
+	return peers.Printable(fmt.Sprintf("%s %s, %s: %s", Time(o.Began), length, o.Cause, o.Message))
+}
+
+// Moved lists risen counters by port: "node1 rxe0: send_err +1, link_downed +1; node2 ...".
+func Moved(moved []engine.MovedCounter) string {
+	var text strings.Builder
+	for i, counter := range moved {
+		switch place := strings.TrimSpace(counter.Node + " " + counter.Device); {
+		case i == 0:
+			text.WriteString(place + ": ")
+		case counter.Node != moved[i-1].Node || counter.Device != moved[i-1].Device:
+			text.WriteString("; " + place + ": ")
+		default:
+			text.WriteString(", ")
+		}
+		fmt.Fprintf(&text, "%s +%d", counter.Name, counter.Rise)
+	}
+	return peers.Printable(text.String())
+}

@@ -1,0 +1,5 @@
+package saved
+
+import "fabscope/engine"
+
+func groupColumns(*row, engine.Point) {}

@@ -1,0 +1,29 @@
+package saved
+
+import "fabscope/engine"
+
+func railColumns(*row, engine.Point) {}
+
+// linkRecords returns the header and a row for each link of a check or a matrix.
+func linkRecords(r engine.Result) [][]string {
+	linkRow := func(link engine.Link) *row {
+		cells := &row{}
+		cells.text("benchmark", r.Benchmark)
+		cells.text("label", r.Label())
+		cells.text("from", link.From)
+		cells.text("from_device", link.FromDevice)
+		cells.text("to", link.To)
+		cells.text("to_device", link.ToDevice)
+		cells.add("rail", number(link.Rail))
+		cells.add("gbps", unlessZero(link.Gbps))
+		cells.add("latency_us", unlessZero(link.LatencyUS))
+		cells.text("verdict", string(link.Verdict))
+		cells.text("cause", link.Cause)
+		return cells
+	}
+	records := [][]string{linkRow(engine.Link{}).names}
+	for _, link := range r.Links {
+		records = append(records, linkRow(link).cells)
+	}
+	return records
+}
