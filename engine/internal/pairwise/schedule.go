@@ -1,0 +1,58 @@
+// Package pairwise is the logic of a matrix: who meets whom in which round,
+// which figures stand out, and whom to blame for them. Nodes are numbers from 0.
+package pairwise
+
+import "math/rand/v2"
+
+// A Cell is the direction from one node to another.
+type Cell struct{ From, To int }
+
+// Reverse returns the other direction.
+func (c Cell) Reverse() Cell { return Cell{c.To, c.From} }
+
+// A Schedule is a round-robin tournament, or its first rounds.
+type Schedule struct {
+	// seats is the order of the nodes around the table.
+	seats  []int
+	rounds int
+}
+
+// AllRounds is how many rounds it takes for every pair to meet.
+func AllRounds(nodes int) int { return max(nodes-1+nodes%2, 0) }
+
+// NewSchedule gives each node at least so many partners, or all the others if
+// that is 0. The seed chooses a sample's partners.
+func NewSchedule(nodes, partners int, seed uint64) Schedule {
+	s := Schedule{make([]int, nodes), AllRounds(nodes)}
+	for i := range s.seats {
+		s.seats[i] = i
+	}
+	// Of an odd number of nodes, a different one sits out each round.
+	if rounds := partners + nodes%2; partners > 0 && rounds < s.rounds {
+		s.seats, s.rounds = rand.New(rand.NewPCG(seed, 0)).Perm(nodes), rounds
+	}
+	return s
+}
+
+// Rounds is the number of rounds.
+func (s Schedule) Rounds() int { return s.rounds }
+
+// Sampled reports whether some pairs never meet.
+func (s Schedule) Sampled() bool { return s.rounds < AllRounds(len(s.seats)) }
+
+// Pairs is the number of pairs in all the rounds.
+func (s Schedule) Pairs() int { return s.rounds * (len(s.seats) / 2) }
+
+// Round returns pairs that share no node, each with the lower number first.
+func (s Schedule) Round(round int) []Cell {
+	circle := AllRounds(len(s.seats))
+	var pairs []Cell
+	meet := func(a, b int) { pairs = append(pairs, Cell{min(s.seats[a], s.seats[b]), max(s.seats[a], s.seats[b])}) }
+	if circle < len(s.seats) { // one seat is in the middle
+		meet(round, circle)
+	}
+	for step := 1; step <= circle/2; step++ {
+		meet((round+step)%circle, (round-step+circle)%circle)
+	}
+	return pairs
+}
