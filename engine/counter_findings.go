@@ -4,39 +4,83 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"fabscope/verbs"
 )
 
-// counterGroups names the counters of each driver that stay still on a sound link.
-var counterGroups = []struct {
+// A counted is how the counters of one end's port moved.
+type counted struct {
+	node, device string
+	changes      verbs.Changes
+}
+
+var counterRules = []struct {
 	id, means, remedy string
-	names             []string
+	classes           []verbs.CounterClass
 }{
-	{"packet-loss", "packets were lost", lossRemedy, []string{
-		"packet_seq_err", "out_of_sequence", "local_ack_timeout_err", "seq_err_naks_rcvd", "oos_drop_count", "to_retransmits",
-		"tcpRetransSegs", "rcvd_seq_err", "out_of_seq_request",
-	}},
-	{"link-errors", "the link had errors", "clean or swap the cable", []string{
-		"symbol_error", "port_rcv_errors", "link_error_recovery", "link_downed", "local_link_integrity_errors",
+	{"link-errors", "the link had errors or went down", "clean, reseat or swap the cable and its transceivers", []verbs.CounterClass{verbs.LinkErrors, verbs.Flaps}},
+	{"packet-loss", "packets were lost", lossRemedy, []verbs.CounterClass{verbs.Loss}},
+	{"receiver-not-ready", "sends found no receive posted", "post more receives, and check that the receiver is not short of CPU", []verbs.CounterClass{verbs.NotReady}},
+	{"congestion", "the fabric held traffic back", "look for competing flows, and check PFC and ECN on the switches", []verbs.CounterClass{
+		verbs.CongestionNotices, verbs.PauseTime, verbs.PauseFrames, verbs.CreditWaits, verbs.Discards,
 	}},
 }
 
-// risenCounters gives one finding for both ends, since a loss shows at each.
-func risenCounters(r Result) []Finding {
+// counterFindings gives one finding of a kind for all ends, since a loss shows
+// at each, and puts it at the end where most was counted. Flow control is at
+// work on any full link, so it is congestion only if the rate was low.
+func counterFindings(slow bool, ends ...counted) []Finding {
 	var findings []Finding
-	for _, group := range counterGroups {
+	for _, rule := range counterRules {
 		var risen []string
-		var where NodeReport
-		for _, node := range r.Nodes {
-			for _, name := range group.names {
-				before, known := node.CountersBefore[name]
-				if rise := fmt.Sprintf("%s +%d on %s", name, node.CountersAfter[name]-before, node.Name); known && node.CountersAfter[name] > before && !slices.Contains(risen, rise) {
-					risen, where = append(risen, rise), node
+		var worst counted
+		var most uint64
+		for _, end := range ends {
+			for _, change := range end.changes.Moved(rule.classes...) {
+				if text := describeRise(change) + " on " + end.node; !slices.Contains(risen, text) {
+					risen = append(risen, text)
+				}
+				if change.Rise > most {
+					worst, most = end, change.Rise
 				}
 			}
 		}
-		if risen != nil {
-			findings = append(findings, *failure(group.id, group.remedy, "%s, in this run or other traffic (%s)", group.means, strings.Join(risen, ", ")).at(where.Name, where.Device).as(Warn))
+		if risen != nil && (slow || rule.id != "congestion") {
+			findings = append(findings, *failure(rule.id, rule.remedy, "%s, in this run or other traffic (%s)", rule.means, strings.Join(risen, ", ")).at(worst.node, worst.device).as(Warn))
 		}
 	}
 	return findings
+}
+
+func describeRise(change verbs.Change) string {
+	if change.Saturated {
+		return fmt.Sprintf("%s +%d and saturated", change.Name, change.Rise)
+	}
+	return fmt.Sprintf("%s +%d", change.Name, change.Rise)
+}
+
+// blindSpots says what an end's counters could not have shown, or nothing.
+func (c counted) blindSpots() string {
+	if len(c.changes) == 0 {
+		return "the counters of " + place(c.device, c.node) + " cannot be read"
+	}
+	var stuck []string
+	for _, change := range c.changes {
+		if change.Saturated && (change.Class == verbs.LinkErrors || change.Class == verbs.Flaps) {
+			stuck = append(stuck, change.Name)
+		}
+	}
+	if stuck == nil {
+		return ""
+	}
+	return fmt.Sprintf("%s of %s: saturated, until reset with `perfquery -R`", strings.Join(stuck, ", "), place(c.device, c.node))
+}
+
+// risenCounters reviews the counters around a run.
+func risenCounters(r Result) []Finding {
+	var ends []counted
+	for _, node := range r.Nodes {
+		ends = append(ends, counted{node.Name, verbs.Port{Device: node.Device, Number: node.Port}.Name(), node.CountersAfter.Since(node.CountersBefore)})
+	}
+	return counterFindings(false, ends...)
 }

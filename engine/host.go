@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"fabscope/verbs/ibverbs"
 )
 
 // A cpu is one that the process may use.
@@ -40,7 +38,7 @@ func gatherFacts(s survey) *facts {
 	if s.Ports {
 		// A listing made for the handshake a moment ago is as good as new.
 		f.Ports, f.Broken = inventory.list(200 * time.Millisecond)
-		f.RelaxedHurts = len(f.Ports) > 0 && ibverbs.RelaxedOrderingHurts()
+		f.RelaxedHurts = len(f.Ports) > 0 && relaxedOrderingHurts()
 	}
 	return f
 }

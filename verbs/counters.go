@@ -1,5 +1,85 @@
 package verbs
 
-// Counters holds a port's counters by their names in sysfs. One that cannot be
-// read is left out.
+import (
+	"maps"
+	"math"
+	"slices"
+)
+
+// Counters holds a port's counters by their names in sysfs and in `ethtool -S`.
+// One that cannot be read is left out.
 type Counters map[string]uint64
+
+// A Change is how far one counter rose, in its own unit.
+type Change struct {
+	Name  string       `json:"name"`
+	Class CounterClass `json:"class"`
+	Rise  uint64       `json:"rise"`
+	// Saturated means that it is stuck at its maximum, so the true rise may be more.
+	Saturated bool `json:"saturated,omitempty"`
+}
+
+// Changes are sorted by name.
+type Changes []Change
+
+// Since returns the change, zero or not, of each counter that has a class and
+// is in both readings. One that fell was reset, and is left out as unknown,
+// unless it is of a kind that wraps and was about to.
+func (c Counters) Since(before Counters) Changes {
+	var changes Changes
+	for _, name := range slices.Sorted(maps.Keys(c)) {
+		kind, now := counterKinds[name], c[name]
+		then, known := before[name]
+		if !known || kind.class == "" {
+			continue
+		}
+		const wrap, margin = 1 << 32, 1 << 28
+		if kind.wraps && then < wrap && then >= wrap-margin && now < margin {
+			now += wrap
+		}
+		if now >= then {
+			stuck := now == math.MaxUint64 || kind.sticksAt > 0 && now == kind.sticksAt
+			changes = append(changes, Change{name, kind.class, now - then, stuck})
+		}
+	}
+	return changes
+}
+
+// Total gives the rise of a class in the class's unit, and whether it is known.
+// Where several counters count the same thing, the largest speaks for them.
+func (c Changes) Total(class CounterClass) (total uint64, known bool) {
+	for _, change := range c {
+		if change.Class != class || change.Saturated && (change.Rise == 0 || class.isTraffic()) {
+			continue
+		}
+		rise := change.Rise * max(counterKinds[change.Name].unit, 1)
+		if known = true; class == Flaps || class.isTraffic() && class != PriorityBytes {
+			total = max(total, rise)
+		} else {
+			total += rise
+		}
+	}
+	return total, known
+}
+
+// Moved keeps the counters of these classes that rose. With no class given, it
+// keeps all that matter, which is all but the counts of traffic.
+func (c Changes) Moved(classes ...CounterClass) Changes {
+	var moved Changes
+	for _, change := range c {
+		if change.Rise > 0 && (slices.Contains(classes, change.Class) || len(classes) == 0 && !change.Class.isTraffic()) {
+			moved = append(moved, change)
+		}
+	}
+	return moved
+}
+
+// Priority gives the Ethernet priority that carried most of the bytes, where the driver tells.
+func (c Changes) Priority() (priority int, known bool) {
+	var bytes [priorities]uint64
+	for _, change := range c.Moved(PriorityBytes) {
+		bytes[counterKinds[change.Name].priority] += change.Rise
+	}
+	most := slices.Max(bytes[:])
+	return slices.Index(bytes[:], most), most > 0
+}

@@ -12,6 +12,8 @@ const TCPDevice = "tcp"
 const (
 	StateActive = "active"
 	StateDown   = "down"
+	StateInit   = "init"
+	StateArmed  = "armed"
 
 	InfiniBand = "InfiniBand"
 	Ethernet   = "Ethernet"
@@ -32,6 +34,8 @@ type Port struct {
 	PhysicalState string `json:"physical_state,omitempty"`
 	LinkLayer     string `json:"link_layer"`
 	IWARP         bool   `json:"iwarp,omitempty"`
+	// NoRC is set on devices without reliable connections, such as EFA.
+	NoRC bool `json:"no_rc,omitempty"`
 	// Emulation is Software or Null, and empty for a real adapter.
 	Emulation string `json:"emulation,omitempty"`
 	// RateGbps is the rate as the port states it, before any line coding. It
@@ -42,6 +46,7 @@ type Port struct {
 	MTU    int      `json:"mtu"`
 	MaxMTU int      `json:"max_mtu,omitempty"`
 	LID    uint16   `json:"lid,omitempty"`
+	SMLID  uint16   `json:"sm_lid,omitempty"`
 	GIDs   []GID    `json:"gids"`
 	PKeys  []uint16 `json:"pkeys,omitempty"`
 	// NeedsGRH is set on InfiniBand ports that cannot address by LID alone.
@@ -51,6 +56,7 @@ type Port struct {
 	// IP is the address of the port's network interface, for rdma_cm on ports
 	// whose GIDs are not IP addresses.
 	IP     netip.Addr `json:"ip,omitzero"`
+	Netdev Netdev     `json:"netdev,omitzero"`
 	Limits Limits     `json:"limits"`
 	Adapter
 }
@@ -64,6 +70,17 @@ type Adapter struct {
 	PCI      string `json:"pci_address,omitempty"`
 	// LocalCPUs lists the CPUs next to the adapter, as in "0-15,32-47".
 	LocalCPUs string `json:"local_cpus,omitempty"`
+	// NUMANode is nil where the adapter belongs to none.
+	NUMANode *int `json:"numa_node,omitempty"`
+	PCIe     PCIe `json:"pcie,omitzero"`
+}
+
+// A Netdev is the network interface of a port.
+type Netdev struct {
+	Name string `json:"name"`
+	MTU  int    `json:"mtu,omitempty"`
+	// Bond lists the members, if the interface is a bond or lies on one.
+	Bond []string `json:"bond,omitempty"`
 }
 
 // Limits are the bounds of a port and its device.
@@ -98,6 +115,8 @@ type GID struct {
 	Interface string     `json:"interface,omitempty"`
 	// PrefixLength is that of the address on its interface, or 0 if unknown.
 	PrefixLength int `json:"prefix_length,omitempty"`
+	// SourceRule is set if a routing rule or a VRF ties the address to its interface.
+	SourceRule bool `json:"source_rule,omitempty"`
 }
 
 // Name returns the port as --device takes it: "mlx5_0", or "mlx5_0:2".
@@ -106,6 +125,17 @@ func (p Port) Name() string {
 		return p.Device
 	}
 	return fmt.Sprintf("%s:%d", p.Device, p.Number)
+}
+
+// Fabric names the kind of network: "InfiniBand", "RoCE" or "iWARP", or else the link layer.
+func (p Port) Fabric() string {
+	switch {
+	case p.IWARP:
+		return "iWARP"
+	case p.LinkLayer == Ethernet:
+		return "RoCE"
+	}
+	return p.LinkLayer
 }
 
 // Active reports whether the port can carry traffic.

@@ -10,6 +10,11 @@
 #include <sys/socket.h>
 #include <sys/types.h>
 
+enum {
+	IBV_EVENT_CQ_ERR, IBV_EVENT_QP_FATAL, IBV_EVENT_QP_REQ_ERR, IBV_EVENT_QP_ACCESS_ERR, IBV_EVENT_DEVICE_FATAL = 8,
+	IBV_EVENT_PORT_ACTIVE, IBV_EVENT_PORT_ERR, IBV_EVENT_LID_CHANGE, IBV_EVENT_PKEY_CHANGE, IBV_EVENT_SM_CHANGE,
+	IBV_EVENT_SRQ_ERR, IBV_EVENT_CLIENT_REREGISTER = 17, IBV_EVENT_GID_CHANGE,
+};
 enum { IBV_TRANSPORT_IWARP = 1, IBV_ATOMIC_NONE = 0, IBV_QPF_GRH_REQUIRED = 1 };
 enum { IBV_PORT_DOWN = 1, IBV_PORT_INIT, IBV_PORT_ARMED, IBV_PORT_ACTIVE, IBV_PORT_ACTIVE_DEFER };
 enum { IBV_LINK_LAYER_ETHERNET = 2, IBV_MTU_256 = 1, IBV_MTU_4096 = 5 };
@@ -63,7 +68,7 @@ struct ibv_device_attr {
 struct ibv_port_attr {
 	int state, max_mtu, active_mtu, gid_tbl_len;
 	uint32_t unused1, max_msg_sz, unused2[2];
-	uint16_t pkey_tbl_len, lid, unused3;
+	uint16_t pkey_tbl_len, lid, sm_lid;
 	uint8_t unused4[5], active_width, active_speed, phys_state, link_layer, flags;
 	char rest[16];
 };
@@ -124,8 +129,13 @@ struct ibv_context_ops {
 struct ibv_context {
 	void *unused1;
 	struct ibv_context_ops ops;
-	int unused2[2], num_comp_vectors;
+	int unused2, async_fd, num_comp_vectors;
 	char rest;
+};
+
+struct ibv_async_event {
+	union { void *unused; int port_num; } element;
+	uint32_t event_type;
 };
 
 struct ibv_mr {

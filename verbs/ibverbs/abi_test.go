@@ -49,7 +49,7 @@ var goConstants = map[string]uint32{
 }
 
 func TestABIMatchesTheRealHeaders(t *testing.T) {
-	if complaint := compare(t, readText("abi.h"), readText("functions.h")); complaint != "" {
+	if complaint := compare(t, header(t, "abi.h"), header(t, "functions.h")); complaint != "" {
 		t.Error(complaint)
 	}
 }
@@ -69,7 +69,7 @@ func TestABICheckCatchesMistakes(t *testing.T) {
 		"versions": {{`ibv_create_cq, "IBVERBS_1.1"`, `ibv_create_cq, "IBVERBS_1.0"`, "ibv_create_cq is not at IBVERBS_1.0"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			abi, functions := readText("abi.h"), readText("functions.h")
+			abi, functions := header(t, "abi.h"), header(t, "functions.h")
 			for _, m := range mistakes {
 				abi, functions = strings.Replace(abi, m.right, m.wrong, 1), strings.Replace(functions, m.right, m.wrong, 1)
 			}
@@ -186,4 +186,10 @@ func must(t *testing.T, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+func header(t *testing.T, name string) string {
+	text, err := os.ReadFile(name)
+	must(t, err)
+	return string(text)
 }

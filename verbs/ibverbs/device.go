@@ -13,6 +13,7 @@ import (
 	"unsafe"
 
 	"fabscope/verbs"
+	"fabscope/verbs/sysfs"
 )
 
 type device struct {
@@ -40,7 +41,7 @@ func Open(path verbs.Path) (verbs.Device, error) {
 		}
 	}
 	d := &device{
-		path: path, numaNode: system.numaNode(path.Device), inline: inlineGuesses[0],
+		path: path, numaNode: sysfs.System.NUMANode(path.Device), inline: inlineGuesses[0],
 		remoteAccess: C.IBV_ACCESS_REMOTE_WRITE | C.IBV_ACCESS_REMOTE_READ,
 	}
 	err := fmt.Errorf("device %s has gone", path.Device)

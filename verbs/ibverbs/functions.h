@@ -11,6 +11,8 @@
 	X(int, ibv_query_port, "IBVERBS_1.1", (struct ibv_context *c, uint8_t p, struct _compat_ibv_port_attr *a), (c, p, a)) \
 	X(int, ibv_query_gid, "IBVERBS_1.1", (struct ibv_context *c, uint8_t p, int i, union ibv_gid *g), (c, p, i, g)) \
 	X(int, ibv_query_pkey, "IBVERBS_1.1", (struct ibv_context *c, uint8_t p, int i, uint16_t *k), (c, p, i, k)) \
+	X(int, ibv_get_async_event, "IBVERBS_1.1", (struct ibv_context *c, struct ibv_async_event *e), (c, e)) \
+	X(void, ibv_ack_async_event, "IBVERBS_1.1", (struct ibv_async_event *e), (e)) \
 	X(struct ibv_pd *, ibv_alloc_pd, "IBVERBS_1.1", (struct ibv_context *c), (c)) \
 	X(int, ibv_dealloc_pd, "IBVERBS_1.1", (struct ibv_pd *p), (p)) \
 	X(struct ibv_mr *, ibv_reg_mr, "IBVERBS_1.1", (struct ibv_pd *p, void *a, size_t n, int f), (p, a, n, f)) \

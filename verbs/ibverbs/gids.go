@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"fabscope/verbs"
+	"fabscope/verbs/sysfs"
 )
 
 // A path can name only the first 256 GIDs.
@@ -29,13 +30,6 @@ func queryGIDs(context *C.struct_ibv_context, port verbs.Port, tableLength int) 
 	gids, ok := wholeGIDTable(context, port)
 	if !ok {
 		gids = queryEachGID(context, port, tableLength)
-	}
-	for i, gid := range gids {
-		for _, prefix := range interfacePrefixes(gid.Interface) {
-			if prefix.Addr() == gid.Address {
-				gids[i].PrefixLength = prefix.Bits()
-			}
-		}
 	}
 	return gids
 }
@@ -71,23 +65,8 @@ func queryEachGID(context *C.struct_ibv_context, port verbs.Port, tableLength in
 			continue
 		}
 		gid := verbs.GID{Index: index, Address: gidAddress(&raw)}
-		gid.Type, gid.Interface = system.gidAttributes(port, index)
+		gid.Type, gid.Interface = sysfs.System.GIDAttributes(port, index)
 		gids = append(gids, gid)
 	}
 	return gids
-}
-
-func interfacePrefixes(name string) []netip.Prefix {
-	link, err := net.InterfaceByName(name)
-	if err != nil {
-		return nil
-	}
-	addresses, _ := link.Addrs() // none, if they cannot be read
-	var prefixes []netip.Prefix
-	for _, address := range addresses {
-		if prefix, err := netip.ParsePrefix(address.String()); err == nil {
-			prefixes = append(prefixes, prefix)
-		}
-	}
-	return prefixes
 }

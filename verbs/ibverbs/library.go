@@ -1,5 +1,3 @@
-// Package ibverbs provides real devices through libibverbs, which it loads at
-// run time. It is the only package that uses C.
 package ibverbs
 
 /*
@@ -17,22 +15,17 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
-)
 
-// The reasons for failure that have a remedy of their own.
-var (
-	ErrNoLibrary    = errors.New("libibverbs cannot be loaded")
-	ErrNoCMLibrary  = errors.New("librdmacm cannot be loaded")
-	ErrNoProvider   = errors.New("libibverbs has no provider for it")
-	ErrNoPermission = errors.New("its device file cannot be opened")
-	ErrLockedMemory = errors.New("the locked-memory limit is too low")
-	ErrUnreachable  = errors.New("the far port cannot be reached")
+	"fabscope/verbs/sysfs"
 )
 
 var (
 	loadVerbs = sync.OnceValue(func() error { return loadFailure(ErrNoLibrary, C.load_verbs()) })
 	loadCM    = sync.OnceValue(func() error { return loadFailure(ErrNoCMLibrary, C.load_cm()) })
 )
+
+// Load loads libibverbs, unless that has been tried, and says why it failed.
+func Load() error { return loadVerbs() }
 
 func loadFailure(kind error, reason *C.char) error {
 	if reason == nil {
@@ -62,18 +55,10 @@ func creationFailure(action string, errno error) error {
 	if errno == nil {
 		errno = unix.EINVAL
 	}
-	if limit, binds := lockedMemoryLimit(); binds && (errors.Is(errno, unix.ENOMEM) || errors.Is(errno, unix.EPERM)) {
-		return fmt.Errorf("%s: %w (%d KiB): %w", action, ErrLockedMemory, limit>>10, errno)
+	if errors.Is(errno, unix.ENOMEM) || errors.Is(errno, unix.EPERM) {
+		if limit, binds := sysfs.System.Host().LockLimit(); binds {
+			return fmt.Errorf("%s: %w (%d KiB): %w", action, ErrLockedMemory, limit>>10, errno)
+		}
 	}
 	return fmt.Errorf("%s: %w", action, errno)
-}
-
-func lockedMemoryLimit() (bytes uint64, binds bool) {
-	var limit unix.Rlimit
-	var capabilities [2]unix.CapUserData
-	if unix.Getrlimit(unix.RLIMIT_MEMLOCK, &limit) != nil ||
-		unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &capabilities[0]) != nil {
-		return 0, false
-	}
-	return limit.Cur, limit.Cur != unix.RLIM_INFINITY && capabilities[0].Effective&(1<<unix.CAP_IPC_LOCK) == 0
 }

@@ -13,19 +13,14 @@ import (
 	"unsafe"
 
 	"fabscope/verbs"
+	"fabscope/verbs/sysfs"
 )
-
-// A Fault is why a device that the kernel has cannot be used.
-type Fault struct {
-	Device string
-	Err    error
-}
 
 // List describes every port of every usable device, and says what is wrong
 // with the others. A node without RDMA has neither.
 func List() ([]verbs.Port, []Fault) {
 	if err := loadVerbs(); err != nil {
-		return nil, system.unlisted(nil, err)
+		return nil, unlisted(sysfs.System, nil, err)
 	}
 	var ports []verbs.Port
 	var faults []Fault
@@ -44,7 +39,7 @@ func List() ([]verbs.Port, []Fault) {
 		}
 		return strings.Compare(a.Device, b.Device)
 	})
-	return ports, append(faults, system.unlisted(listed, nil)...)
+	return ports, append(faults, unlisted(sysfs.System, listed, nil)...)
 }
 
 func eachDevice(visit func(string, *C.struct_ibv_device)) {
@@ -84,7 +79,7 @@ func describeDevice(name string, device *C.struct_ibv_device) ([]verbs.Port, err
 	defer C.ibv_close_device(context)
 	guid := binary.NativeEndian.AppendUint64(nil, uint64(attr.node_guid))
 	common := verbs.Port{
-		Device: name, IWARP: device.transport_type == C.IBV_TRANSPORT_IWARP,
+		Device: name, IWARP: device.transport_type == C.IBV_TRANSPORT_IWARP, NoRC: device.transport_type > C.IBV_TRANSPORT_IWARP,
 		Adapter: verbs.Adapter{
 			Firmware: C.GoString(&attr.fw_ver[0]), GUID: fmt.Sprintf("%x:%x:%x:%x", guid[:2], guid[2:4], guid[4:6], guid[6:]),
 		},
@@ -104,7 +99,7 @@ func describeDevice(name string, device *C.struct_ibv_device) ([]verbs.Port, err
 		if err := queryPort(context, &port); err != nil {
 			return ports, err
 		}
-		system.addDetail(&port)
+		sysfs.System.Describe(&port)
 		ports = append(ports, port)
 	}
 	return ports, nil
@@ -112,12 +107,11 @@ func describeDevice(name string, device *C.struct_ibv_device) ([]verbs.Port, err
 
 var (
 	portStates = map[C.int]string{
-		C.IBV_PORT_DOWN: verbs.StateDown, C.IBV_PORT_INIT: "init", C.IBV_PORT_ARMED: "armed",
+		C.IBV_PORT_DOWN: verbs.StateDown, C.IBV_PORT_INIT: verbs.StateInit, C.IBV_PORT_ARMED: verbs.StateArmed,
 		C.IBV_PORT_ACTIVE: verbs.StateActive, C.IBV_PORT_ACTIVE_DEFER: verbs.StateActive,
 	}
-	physicalStates = map[C.uint8_t]string{1: "sleep", 2: "polling", 3: "disabled", 4: "training", 5: "link-up", 6: "recovering"}
-	laneCounts     = map[C.uint8_t]int{1: 1, 2: 4, 4: 8, 8: 12, 16: 2}
-	laneSpeeds     = map[C.uint8_t]struct {
+	laneCounts = map[C.uint8_t]int{1: 1, 2: 4, 4: 8, 8: 12, 16: 2}
+	laneSpeeds = map[C.uint8_t]struct {
 		name string
 		gbps float64
 	}{1: {"SDR", 2.5}, 2: {"DDR", 5}, 4: {"QDR", 10}, 8: {"FDR10", 10}, 16: {"FDR", 14}, 32: {"EDR", 25}, 64: {"HDR", 50}, 128: {"NDR", 100}}
@@ -129,10 +123,16 @@ func queryPort(context *C.struct_ibv_context, port *verbs.Port) error {
 	if err := check("query the port", C.ibv_query_port(context, number, (*C.struct__compat_ibv_port_attr)(unsafe.Pointer(&attr)))); err != nil {
 		return err
 	}
-	port.State, port.PhysicalState = portStates[attr.state], physicalStates[attr.phys_state]
+	port.State, port.PhysicalState = portStates[attr.state], sysfs.PhysicalState(int(attr.phys_state))
 	port.MTU, port.MaxMTU, port.Limits.MessageSize = mtuBytes(attr.active_mtu), mtuBytes(attr.max_mtu), int(attr.max_msg_sz)
-	if port.LinkLayer = verbs.Ethernet; attr.link_layer != C.IBV_LINK_LAYER_ETHERNET {
-		port.LinkLayer, port.LID, port.NeedsGRH = verbs.InfiniBand, uint16(attr.lid), attr.flags&C.IBV_QPF_GRH_REQUIRED != 0
+	switch {
+	case attr.link_layer == C.IBV_LINK_LAYER_ETHERNET:
+		port.LinkLayer = verbs.Ethernet
+	case port.NoRC:
+		port.LinkLayer = "Unknown"
+	default: // old drivers leave it unspecified
+		port.LinkLayer, port.NeedsGRH = verbs.InfiniBand, attr.flags&C.IBV_QPF_GRH_REQUIRED != 0
+		port.LID, port.SMLID = uint16(attr.lid), uint16(attr.sm_lid)
 	}
 	if lanes, speed := laneCounts[attr.active_width], laneSpeeds[attr.active_speed]; lanes > 0 && speed.gbps > 0 {
 		port.RateGbps, port.Speed = float64(lanes)*speed.gbps, fmt.Sprintf("%dX %s", lanes, speed.name)

@@ -5,7 +5,6 @@ import "C"
 
 import (
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"slices"
 
@@ -16,13 +15,6 @@ import (
 var inlineGuesses = []int{236, 220, 128, 96, 64, 48, 32, 0}
 
 var qpTypes = map[verbs.Connection]C.uint32_t{verbs.RC: C.IBV_QPT_RC, verbs.UC: C.IBV_QPT_UC, verbs.UD: C.IBV_QPT_UD}
-
-// An InlineError means that the device grants less inline data than was asked for.
-type InlineError struct{ Granted int }
-
-func (e *InlineError) Error() string {
-	return fmt.Sprintf("the device does not grant that much inline data, but does grant %d bytes", e.Granted)
-}
 
 // A receiver posts to a queue pair's own receive queue, or to a shared one.
 type receiver struct {

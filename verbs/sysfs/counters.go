@@ -1,0 +1,68 @@
+package sysfs
+
+import (
+	"maps"
+	"path/filepath"
+
+	"fabscope/verbs"
+)
+
+// A CounterReader reads one port's counters again and again. It holds nothing open.
+type CounterReader struct {
+	files map[string]string
+	// links are the Ethernet interfaces whose counters are added up, and ethernet reads one's.
+	links    []string
+	ethernet func(link string) map[string]uint64
+}
+
+// Counters reads every counter that the driver of a port keeps, and the Ethernet
+// ones that have a class. The port needs only its device and number.
+func (r Root) Counters(port verbs.Port) verbs.Counters { return r.findCounters(port).Read() }
+
+// CounterReader finds the counters of a port that have a class. Many cost a
+// call to the adapter's firmware, so it leaves out the rest.
+func (r Root) CounterReader(port verbs.Port) CounterReader {
+	reader := r.findCounters(port)
+	maps.DeleteFunc(reader.files, func(name, _ string) bool { return verbs.ClassOf(name) == "" })
+	return reader
+}
+
+func (r Root) findCounters(port verbs.Port) CounterReader {
+	reader := CounterReader{files: map[string]string{}, ethernet: ethernetCounters}
+	for _, folder := range []string{r.device(port.Device, "hw_counters"), r.port(port, "counters"), r.port(port, "hw_counters")} {
+		for _, name := range entryNames(folder) {
+			reader.files[name] = filepath.Join(folder, name)
+		}
+	}
+	delete(reader.files, "lifespan") // how long the kernel caches the others
+	if parent := r.parent(port); parent != "" {
+		reader.files["netdev_tx_bytes"] = r.netdev(parent, "statistics/tx_bytes")
+		reader.files["netdev_rx_bytes"] = r.netdev(parent, "statistics/rx_bytes")
+	} else if own := r.ownInterfaces(port); len(own) > 0 && readText(r.port(port, "link_layer")) == verbs.Ethernet {
+		reader.links = own[:1]
+		// One RDMA port may stand for a whole bond, and then its first GID is the bond's.
+		if members := r.bondMembers(readText(r.port(port, "gid_attrs/ndevs/0"))); members != nil {
+			reader.links = members
+		}
+	}
+	return reader
+}
+
+// Read returns the counters that can be read now.
+func (c CounterReader) Read() verbs.Counters {
+	counters := verbs.Counters{}
+	for _, link := range c.links {
+		for name, count := range c.ethernet(link) {
+			// An interface's own totals leave out RDMA traffic, under the same names.
+			if class := verbs.ClassOf(name); class != "" && class != verbs.SentBytes && class != verbs.ReceivedBytes {
+				counters[name] += count
+			}
+		}
+	}
+	for name, path := range c.files {
+		if count, known := readCount(path); known {
+			counters[name] = count
+		}
+	}
+	return counters
+}

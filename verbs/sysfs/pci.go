@@ -1,0 +1,77 @@
+package sysfs
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"fabscope/verbs"
+)
+
+// emulatedBridgeVendors are QEMU and VMware, whose bridges state made-up links.
+var emulatedBridgeVendors = []string{"0x1b36", "0x15ad"}
+
+func readPCIe(device string) verbs.PCIe {
+	// A virtual function states no link, but uses that of its physical one.
+	if exists(filepath.Join(device, "physfn")) {
+		device += "/physfn"
+	}
+	device, err := filepath.EvalSymlinks(device)
+	if err != nil {
+		return verbs.PCIe{}
+	}
+	pcie := verbs.PCIe{Link: readLink(device, "current"), Max: readLink(device, "max")}
+	for bridge := filepath.Dir(device); exists(bridge+"/current_link_speed") && pcie.Link.Gbps() > 0; bridge = filepath.Dir(bridge) {
+		if slices.Contains(emulatedBridgeVendors, readText(bridge+"/vendor")) {
+			break
+		}
+		if bridge == filepath.Dir(device) {
+			pcie.Slot = readLink(bridge, "max")
+		}
+		if link := readLink(bridge, "current"); link.Gbps() > 0 && link.Gbps() < pcie.Gbps() {
+			pcie.Bridge, pcie.BridgeAddress = link, filepath.Base(bridge)
+		}
+	}
+	return pcie
+}
+
+// readLink reads "16.0 GT/s PCIe" or "8 GT/s", and a width. An unknown link
+// has the speed "Unknown", or a width of 0, 63 or 255.
+func readLink(device, which string) verbs.PCIeLink {
+	const fastest, widest = 1024, 32
+	number, _, _ := strings.Cut(readText(filepath.Join(device, which+"_link_speed")), " ")
+	speed, _ := strconv.ParseFloat(number, 64) // 0, if it is no number
+	width, _ := readCount(filepath.Join(device, which+"_link_width"))
+	if speed > 0 && speed <= fastest && width > 0 && width <= widest {
+		return verbs.PCIeLink{Speed: speed, Width: int(width)}
+	}
+	return verbs.PCIeLink{}
+}
+
+var slowRootPort = regexp.MustCompile(`^0x8086 0x[26]f0[1-9a-e]$`)
+
+// RelaxedOrderingHurts reports whether this host has one of the Intel root
+// ports (Haswell and Broadwell) that slow down under relaxed ordering.
+func (r Root) RelaxedOrderingHurts() bool {
+	return slices.ContainsFunc(entryNames(r.path("sys/bus/pci/devices")), func(address string) bool {
+		folder := r.path("sys/bus/pci/devices", address)
+		return slowRootPort.MatchString(readText(folder+"/vendor") + " " + readText(folder+"/device"))
+	})
+}
+
+// gpuKind matches the vendor and class of NVIDIA's and AMD's display
+// controllers and accelerators. A server's own VGA chip is from neither.
+var gpuKind = regexp.MustCompile(`^0x(10de|1002) 0x(03|12)`)
+
+// GPUs counts the host's GPUs.
+func (r Root) GPUs() int {
+	var count int
+	for _, address := range entryNames(r.path("sys/bus/pci/devices")) {
+		if folder := r.path("sys/bus/pci/devices", address); gpuKind.MatchString(readText(folder+"/vendor") + " " + readText(folder+"/class")) {
+			count++
+		}
+	}
+	return count
+}
