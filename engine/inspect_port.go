@@ -39,7 +39,7 @@ func (n nodeState) link(port verbs.Port) inspection {
 	case !isHardware(port):
 		return seen(layerPort, fmt.Sprintf("active, %s, emulated, MTU %d", port.Fabric(), port.MTU))
 	}
-	return seen(layerPort, fmt.Sprintf("active, %s, %s, MTU %d", port.Fabric(), rateOf(port), port.MTU), n.degraded(port), bonded(port, n.name))
+	return seen(layerPort, fmt.Sprintf("active, %s, %s, MTU %d", port.Fabric(), linkRate(port), port.MTU), n.degraded(port), bonded(port, n.name))
 }
 
 func withoutRC(port verbs.Port, node string) *Finding {
@@ -75,7 +75,7 @@ func interfaceOf(port verbs.Port) string {
 	return cmp.Or(port.Netdev.Name, "IF")
 }
 
-func rateOf(port verbs.Port) string {
+func linkRate(port verbs.Port) string {
 	if port.Speed == "" || port.LinkLayer != verbs.InfiniBand { // on Ethernet the lanes are made up
 		return fmt.Sprintf("%g Gb/s", port.RateGbps)
 	}
@@ -102,7 +102,7 @@ func (n nodeState) degraded(port verbs.Port) *Finding {
 	if len(faster) < max(level, 1) || port.RateGbps <= 0 {
 		return nil
 	}
-	return slowLink(port, n.name, fmt.Sprintf("but its twin %s at %s", faster[0].Name(), rateOf(faster[0])))
+	return slowLink(port, n.name, fmt.Sprintf("but its twin %s at %s", faster[0].Name(), linkRate(faster[0])))
 }
 
 func slowLink(port verbs.Port, node, contrast string) *Finding {
@@ -111,7 +111,7 @@ func slowLink(port verbs.Port, node, contrast string) *Finding {
 		tool = "ethtool " + interfaceOf(port)
 	}
 	return failure("link-degraded", "reseat or swap the cable, and check the switch port's speed (`"+tool+"`)",
-		"%s runs at %s, %s", place(port.Name(), node), rateOf(port), contrast).at(node, port.Name()).as(Warn)
+		"%s runs at %s, %s", place(port.Name(), node), linkRate(port), contrast).at(node, port.Name()).as(Warn)
 }
 
 func bonded(port verbs.Port, node string) *Finding {
@@ -176,5 +176,5 @@ func inspectPair(nodes [2]string, ports [2]verbs.Port) []Finding {
 	if !isHardware(near) || !isHardware(far) || !near.Active() || !far.Active() || near.RateGbps <= 0 || near.RateGbps == far.RateGbps {
 		return nil
 	}
-	return present(slowLink(near, nodes[slow], fmt.Sprintf("but %s at %s", place(far.Name(), nodes[1-slow]), rateOf(far))))
+	return present(slowLink(near, nodes[slow], fmt.Sprintf("but %s at %s", place(far.Name(), nodes[1-slow]), linkRate(far))))
 }

@@ -72,6 +72,8 @@ type QPConfig struct {
 	SendDepth, ReceiveDepth int
 	// Inline is the largest payload to be sent inline, or AsMuchAsFits.
 	Inline int
+	// Path, if set, leads to another peer than the device's own, from the same port.
+	Path *Path
 }
 
 // A PreparedQP is a queue pair that has no peer yet, and so cannot post.

@@ -77,8 +77,9 @@ type Adapter struct {
 
 // A Netdev is the network interface of a port.
 type Netdev struct {
-	Name string `json:"name"`
-	MTU  int    `json:"mtu,omitempty"`
+	Name     string  `json:"name"`
+	MTU      int     `json:"mtu,omitempty"`
+	RateGbps float64 `json:"rate_gbps,omitempty"`
 	// Bond lists the members, if the interface is a bond or lies on one.
 	Bond []string `json:"bond,omitempty"`
 }
@@ -136,6 +137,15 @@ func (p Port) Fabric() string {
 		return "RoCE"
 	}
 	return p.LinkLayer
+}
+
+// KnownGbps is the rate that the port's traffic can be held to, or 0. That of a
+// Software device is its interface's.
+func (p Port) KnownGbps() float64 {
+	if p.Emulation == Software {
+		return p.Netdev.RateGbps
+	}
+	return p.RateGbps
 }
 
 // Active reports whether the port can carry traffic.

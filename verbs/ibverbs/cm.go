@@ -52,13 +52,13 @@ func (p *preparedQP) withCM() (verbs.PreparedQP, error) {
 	}
 	c := &cmQP{preparedQP: p, channel: channel, id: id}
 	c.own(id)
-	if class := C.uint8_t(d.path.TrafficClass); class != 0 {
+	if class := C.uint8_t(p.path.TrafficClass); class != 0 {
 		result, errno = C.rdma_set_option(id, C.RDMA_OPTION_ID, C.RDMA_OPTION_ID_TOS, unsafe.Pointer(&class), 1)
 		if err := cmCheck("set the traffic class")(result, errno); err != nil {
 			return nil, err
 		}
 	}
-	if d.path.Dials {
+	if p.path.Dials {
 		return c, nil
 	}
 	return c, c.listen()
@@ -69,7 +69,7 @@ func (c *cmQP) own(id *C.struct_rdma_cm_id) {
 }
 
 func (c *cmQP) listen() error {
-	local := c.device.path.LocalIP
+	local := c.path.LocalIP
 	result, errno := C.rdma_bind_addr(c.id, socketAddress(netip.AddrPortFrom(local, 0)))
 	if err := cmCheck("bind to "+local.String())(result, errno); err != nil {
 		return err
@@ -89,7 +89,7 @@ func (c *cmQP) Endpoint() verbs.Endpoint {
 }
 
 func (c *cmQP) Connect(ctx context.Context, far verbs.Endpoint) (verbs.QP, error) {
-	path := c.device.path
+	path := c.path
 	offer := C.struct_rdma_conn_param{
 		responder_resources: C.uint8_t(path.ReadsIn), initiator_depth: C.uint8_t(path.ReadsOut),
 		retry_count: C.uint8_t(path.Retries), rnr_retry_count: rnrRetries, qp_num: C.uint32_t(c.qp.Number()),
@@ -108,7 +108,7 @@ func (c *cmQP) resolve(ctx context.Context, far verbs.Endpoint) error {
 	if err != nil {
 		return fmt.Errorf("rdma_cm: the peer's address: %w", err)
 	}
-	local := socketAddress(netip.AddrPortFrom(c.device.path.LocalIP, 0))
+	local := socketAddress(netip.AddrPortFrom(c.path.LocalIP, 0))
 	result, errno := C.rdma_resolve_addr(c.id, local, socketAddress(address), resolveMilliseconds)
 	if err := cmCheck("resolve "+address.Addr().String())(result, errno); err != nil {
 		return err
@@ -167,7 +167,7 @@ func (c *cmQP) accept(ctx context.Context, offer *C.struct_rdma_conn_param) erro
 
 // advance takes the queue pair through states, with the library's path and our timers.
 func (c *cmQP) advance(id *C.struct_rdma_cm_id, states ...C.uint32_t) error {
-	path := c.device.path
+	path := c.path
 	for _, state := range states {
 		attr, mask := C.struct_ibv_qp_attr{qp_state: state}, C.int(0)
 		result, errno := C.rdma_init_qp_attr(id, &attr, &mask)

@@ -22,6 +22,7 @@ const (
 
 type preparedQP struct {
 	device     *device
+	path       verbs.Path
 	qp         qp
 	connection verbs.Connection
 	psn        uint32
@@ -53,7 +54,7 @@ func addressFailure(err error) error {
 }
 
 func (p *preparedQP) initialise() error {
-	path := p.device.path
+	path := p.path
 	attr := C.struct_ibv_qp_attr{
 		qp_state: C.IBV_QPS_INIT, port_num: C.uint8_t(path.Port), pkey_index: C.uint16_t(path.PKeyIndex),
 		qkey: C.QKEY, qp_access_flags: p.device.remoteAccess,
@@ -69,7 +70,7 @@ func (p *preparedQP) initialise() error {
 }
 
 func (p *preparedQP) Connect(_ context.Context, far verbs.Endpoint) (verbs.QP, error) {
-	path := p.device.path
+	path := p.path
 	attr := C.struct_ibv_qp_attr{
 		ah_attr: addressOf(path), path_mtu: mtuCode(path.MTU), dest_qp_num: C.uint32_t(far.QPN),
 		rq_psn: C.uint32_t(far.PSN), sq_psn: C.uint32_t(p.psn),

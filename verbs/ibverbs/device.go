@@ -26,19 +26,15 @@ type device struct {
 	cqCount      int
 	// inline is the most that queue pairs have been granted, once that is known.
 	inline int
-	// undo frees what was made, when run in reverse.
-	undo []func() error
+	// undo frees what was made, when run in reverse. The first so many are from opening.
+	undo   []func() error
+	opened int
 }
 
 // Open opens the port that the path starts from.
 func Open(path verbs.Path) (verbs.Device, error) {
 	if err := loadVerbs(); err != nil {
 		return nil, err
-	}
-	if path.RDMACM {
-		if err := loadCM(); err != nil {
-			return nil, err
-		}
 	}
 	d := &device{
 		path: path, numaNode: sysfs.System.NUMANode(path.Device), inline: inlineGuesses[0],
@@ -71,6 +67,7 @@ func (d *device) open(found *C.struct_ibv_device) error {
 	}
 	d.context, d.pd = context, pd
 	d.onClose("free the protection domain", func() C.int { return C.ibv_dealloc_pd(pd) })
+	d.opened = len(d.undo)
 	return nil
 }
 
@@ -78,12 +75,22 @@ func (d *device) onClose(action string, call func() C.int) {
 	d.undo = append(d.undo, func() error { return check(action, call()) })
 }
 
-func (d *device) Close() error {
+func (d *device) Close() error { return d.undoTo(0) }
+
+// Reuse frees all that was made from the device, and ends any watch. The device
+// stays open for another path from the same port.
+func (d *device) Reuse(path verbs.Path) error {
+	err := d.undoTo(d.opened)
+	d.path, d.cqCount = path, 0
+	return err
+}
+
+func (d *device) undoTo(kept int) error {
 	var errs []error
-	for _, undo := range slices.Backward(d.undo) {
+	for _, undo := range slices.Backward(d.undo[kept:]) {
 		errs = append(errs, undo())
 	}
-	d.undo = nil
+	d.undo = slices.Delete(d.undo, kept, len(d.undo))
 	return errors.Join(errs...)
 }
 

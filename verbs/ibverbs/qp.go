@@ -4,6 +4,7 @@ package ibverbs
 import "C"
 
 import (
+	"cmp"
 	"errors"
 	"math/rand/v2"
 	"slices"
@@ -40,17 +41,23 @@ func (d *device) NewSRQ(depth int) (verbs.ReceiveQueue, error) {
 }
 
 func (d *device) NewQP(config verbs.QPConfig) (verbs.PreparedQP, error) {
+	path := *cmp.Or(config.Path, &d.path)
+	if path.RDMACM {
+		if err := loadCM(); err != nil {
+			return nil, err
+		}
+	}
 	created, inline, err := d.createQPWithInline(config)
 	if err != nil {
 		return nil, err
 	}
 	p := &preparedQP{
-		device: d, connection: config.Connection, psn: rand.Uint32N(1 << 24), shared: config.SRQ != nil,
+		device: d, path: path, connection: config.Connection, psn: rand.Uint32N(1 << 24), shared: config.SRQ != nil,
 		qp: qp{receiver{qp: created, staged: &config.CQ.(cq).queue.staged}, allocateOne[C.struct_sender](d), inline},
 	}
 	p.qp.sender.qp = created
 	d.undo = append(d.undo, p.destroy)
-	if d.path.RDMACM {
+	if path.RDMACM {
 		return p.withCM()
 	}
 	return p, p.initialise()

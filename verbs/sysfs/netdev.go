@@ -1,6 +1,7 @@
 package sysfs
 
 import (
+	"math"
 	"net"
 	"net/netip"
 	"slices"
@@ -20,7 +21,11 @@ func (r Root) describeNetdev(port *verbs.Port) {
 		return
 	}
 	mtu, _ := readCount(r.netdev(names[0], "mtu"))
-	port.Netdev = verbs.Netdev{Name: names[0], MTU: int(mtu), Bond: r.bondMembers(names[0])}
+	megabits, _ := strconv.ParseInt(readText(r.netdev(names[0], "speed")), 10, 32) // -1 or unreadable, if unknown
+	if megabits == math.MaxInt32 {                                                 // -1 as old kernels print it
+		megabits = 0
+	}
+	port.Netdev = verbs.Netdev{Name: names[0], MTU: int(mtu), RateGbps: float64(max(megabits, 0)) / 1000, Bond: r.bondMembers(names[0])}
 	rules := sourceRules()
 	for _, name := range names {
 		inVRF := strings.Contains(readText(r.netdev(name, "master/uevent")), "DEVTYPE=vrf")
