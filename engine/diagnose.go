@@ -16,24 +16,49 @@ type breakdown struct {
 	// set if any did in this bout.
 	proven int
 	moved  bool
+	// sounding is the probe made afterwards, if one could be.
+	sounding *sounding
 }
 
 const blockedRemedy = "check that the ports share a fabric; on RoCE, allow UDP port 4791 and check the VLAN and `ip route get`"
 
-// diagnose names the cause of a breakdown, given each node's ports as they were afterwards.
-func (b breakdown) diagnose(r route, p Plan, nodes [2]string, after [2]*facts) *Finding {
+const stalledRemedy = "check the cable, and the switches' error and drop counters"
+
+// downPort looks at each node's ports as they were afterwards. One that goes
+// down gives any status there, and only silence at the far end.
+func downPort(r route, nodes [2]string, after [2]*facts) *Finding {
 	for rank, now := range after {
 		if now == nil {
 			continue
 		}
-		// A port that goes down gives any status here, and only silence at the far end.
 		if i := slices.IndexFunc(now.Ports, func(port verbs.Port) bool { return port.Name() == r.ports[rank].Name() }); i >= 0 && !now.Ports[i].Active() {
 			down := now.Ports[i]
 			down.GIDs = r.ports[rank].GIDs
 			return inactive(down, nodes[rank])
 		}
 	}
-	rank := score(b.faults[1].telling() > b.faults[0].telling())
+	return nil
+}
+
+// witness is the rank whose fault is nearest to the cause.
+func (b breakdown) witness() int { return score(b.faults[1].telling() > b.faults[0].telling()) }
+
+// silent reports whether the traffic just stopped, with nothing to say why.
+func (b breakdown) silent() bool {
+	f := b.faults[b.witness()]
+	return f.Stalled || f.Status == verbs.RetriesExceeded
+}
+
+// diagnose names the cause of a breakdown on ports that are still up.
+func (b breakdown) diagnose(r route, p Plan, nodes [2]string) *Finding {
+	if b.sounding != nil && !b.sounding.clear() {
+		f := b.sounding.diagnose(r, nodes)
+		if b.moved {
+			f.Message = "the path worked at first, but now " + f.Message
+		}
+		return f
+	}
+	rank := b.witness()
 	return b.explain(b.faults[rank], r, p, nodes[rank], nodes[1-rank]).at(nodes[rank], r.ports[rank].Name())
 }
 
@@ -57,7 +82,7 @@ func (f *fault) telling() int {
 }
 
 func (b breakdown) explain(f *fault, r route, p Plan, node, far string) *Finding {
-	silent, packet := f.Stalled || f.Status == verbs.RetriesExceeded, min(b.size, p.MTU)
+	packet := min(b.size, p.MTU)
 	switch {
 	case f.Corrupt || f.Status == verbs.Garbled:
 		return failure("data-corrupt", "check firmware, memory and `dmesg` at both ends, and anything on the path that rewrites packets",
@@ -66,17 +91,19 @@ func (b breakdown) explain(f *fault, r route, p Plan, node, far string) *Finding
 		return failure(string(peers.Lost), "check the log of "+far+", and any firewall between them", "the data connection from %s to %s broke: %s", node, far, f.Detail)
 	case f.Status == verbs.ReceiverNotReady:
 		return failure("receiver-not-ready", "check that "+far+" is not short of CPU", "%s could not send to %s: %s", node, far, f.Detail)
-	case !silent:
+	case !b.silent():
 		return failure("transfer-error", "see `dmesg` at both ends; if the link is sound, this is a fault in fabscope", "%s failed at size %s: %s", node, FormatSize(b.size), f.Detail)
 	case r.overTCP():
-		return failure("path-blocked", "check the path's MTU, and any firewall between them", "%s answers, but TCP data from %s stopped moving: %s", far, node, f.Detail)
+		return failure(pathBlocked, "check the path's MTU, and any firewall between them", "%s answers, but TCP data from %s stopped moving: %s", far, node, f.Detail)
+	case b.sounding != nil:
+		return failure("packet-loss", stalledRemedy, "the path from %s to %s stopped delivering, though single packets of every size pass now: %s", node, far, f.Detail)
 	case b.proven < 0:
-		return failure("path-blocked", blockedRemedy, "%s answers over IP, but not even a small RDMA message from %s reaches it (%s): %s", far, node, r.addresses(), f.Detail)
+		return failure(pathBlocked, blockedRemedy, "%s answers over IP, but not even a small RDMA message from %s reaches it (%s): %s", far, node, r.addresses(), f.Detail)
 	case !b.moved && b.proven < packet && packet > 256:
 		return failure("path-mtu", fmt.Sprintf("raise the MTU on the switches between them, or try --mtu %d", min(max(b.proven, 1024), p.MTU/2)),
 			"messages of %d bytes get from %s to %s, but packets of %d do not: %s", b.proven, node, far, packet, f.Detail)
 	}
-	return failure("packet-loss", "check the cable, and the switches' error and drop counters", "the path from %s to %s worked, and then stopped delivering: %s", node, far, f.Detail)
+	return failure("packet-loss", stalledRemedy, "the path from %s to %s worked, and then stopped delivering: %s", node, far, f.Detail)
 }
 
 // addresses names the two ends as the fabric knows them.

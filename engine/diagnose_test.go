@@ -1,10 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"testing"
 
 	"fabscope/verbs"
 )
+
+var twoNames = [2]string{"node1", "node2"}
 
 func TestDiagnosis(t *testing.T) {
 	near, far := roce("mlx5_0", 100, "192.0.2.1/24"), roce("mlx5_1", 100, "192.0.2.2/24")
@@ -16,17 +19,17 @@ func TestDiagnosis(t *testing.T) {
 		after          *facts
 		id, node, says string
 	}{
-		{breakdown{[2]*fault{retries}, 64, -1, false}, nil, "path-blocked", "node1", "GIDs 192.0.2.1 and 192.0.2.2"},
-		{breakdown{[2]*fault{{Stalled: true}}, 65536, 64, false}, nil, "path-mtu", "node1", "packets of 4096 do not"},
-		{breakdown{[2]*fault{retries}, 2048, 1024, false}, nil, "path-mtu", "node1", "--mtu 1024"},
-		{breakdown{[2]*fault{retries}, 65536, 64, true}, nil, "packet-loss", "node1", "then stopped"},
-		{breakdown{[2]*fault{flushed, retries}, 65536, 65536, false}, nil, "packet-loss", "node2", "from node2 to node1"},
-		{breakdown{[2]*fault{retries}, 65536, 65536, true}, down, "port-down", "node2", "mlx5_1 on node2 is down"},
-		{breakdown{[2]*fault{{Status: verbs.ReceiverNotReady}}, 8, 8, true}, nil, "receiver-not-ready", "node1", "node2"},
-		{breakdown{[2]*fault{{Status: verbs.RemoteInvalidRequest}, {Status: verbs.LocalLengthError, Detail: "short"}}, 8, 8, true}, nil, "transfer-error", "node2", "short"},
-		{breakdown{[2]*fault{{Stalled: true}, {Corrupt: true, Detail: "offset 9"}}, 64, 64, true}, nil, "data-corrupt", "node2", "offset 9"},
+		{breakdown{[2]*fault{retries}, 64, -1, false, nil}, nil, "path-blocked", "node1", "GIDs 192.0.2.1 and 192.0.2.2"},
+		{breakdown{[2]*fault{{Stalled: true}}, 65536, 64, false, nil}, nil, "path-mtu", "node1", "packets of 4096 do not"},
+		{breakdown{[2]*fault{retries}, 2048, 1024, false, nil}, nil, "path-mtu", "node1", "--mtu 1024"},
+		{breakdown{[2]*fault{retries}, 65536, 64, true, nil}, nil, "packet-loss", "node1", "then stopped"},
+		{breakdown{[2]*fault{flushed, retries}, 65536, 65536, false, nil}, nil, "packet-loss", "node2", "from node2 to node1"},
+		{breakdown{[2]*fault{retries}, 65536, 65536, true, nil}, down, "port-down", "node2", "mlx5_1 on node2 is down"},
+		{breakdown{[2]*fault{{Status: verbs.ReceiverNotReady}}, 8, 8, true, nil}, nil, "receiver-not-ready", "node1", "node2"},
+		{breakdown{[2]*fault{{Status: verbs.RemoteInvalidRequest}, {Status: verbs.LocalLengthError, Detail: "short"}}, 8, 8, true, nil}, nil, "transfer-error", "node2", "short"},
+		{breakdown{[2]*fault{{Stalled: true}, {Corrupt: true, Detail: "offset 9"}}, 64, 64, true, nil}, nil, "data-corrupt", "node2", "offset 9"},
 	} {
-		got := c.diagnose(r, plan, [2]string{"node1", "node2"}, [2]*facts{1: c.after})
+		got := cmp.Or(downPort(r, twoNames, [2]*facts{1: c.after}), c.diagnose(r, plan, twoNames))
 		if got.ID != c.id || got.Node != c.node || got.Severity != Fail || got.Remedy == "" {
 			t.Errorf("got %+v, want %s at %s", got, c.id, c.node)
 		}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"fabscope/peers"
+	"fabscope/verbs"
 )
 
 // A director carries out one plan. It steers the ranks and never measures.
@@ -69,8 +70,12 @@ func (d *director) attempt(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer p.crew.close()
-	return d.use(ctx, p)
+	if err = d.use(ctx, p); d.breakdown != nil {
+		p.close() // they stayed for the diagnosis
+	} else {
+		p.crew.close()
+	}
+	return err
 }
 
 // use measures on two surveyed ranks, from the choice of a route to the diagnosis of a fault.
@@ -80,7 +85,7 @@ func (d *director) use(ctx context.Context, p *rankPair) error {
 		return err
 	}
 	d.meet(p.facts)
-	if err := d.negotiate(); err != nil {
+	if err := d.negotiate(p.sides()); err != nil {
 		return err
 	}
 	if err := d.connect(ctx); err != nil {
@@ -92,9 +97,27 @@ func (d *director) use(ctx context.Context, p *rankPair) error {
 	err := d.sweep(ctx)
 	after := d.releaseRanks(ctx)
 	if errors.Is(err, errBrokeDown) {
-		return d.breakdown.diagnose(d.route, d.terms.Plan, d.names(), after)
+		return d.diagnose(ctx, p, after)
 	}
 	return err
+}
+
+// diagnose finds the cause of the breakdown. Silence has several, which a probe tells apart.
+func (d *director) diagnose(ctx context.Context, p *rankPair, after [2]*facts) error {
+	b, plan := d.breakdown, d.terms.Plan
+	if down := downPort(d.route, d.names(), after); down != nil {
+		return down
+	}
+	if b.silent() && d.route.canProbe() && ctx.Err() == nil {
+		plan.Connection = verbs.RC
+		if s, err := p.investigate(ctx, d.route, plan, probeLimit); err == nil {
+			b.sounding = &s
+		}
+	}
+	if lost, ok := errors.AsType[*peers.Error](p.lost()); ok && b.silent() {
+		return lost
+	}
+	return b.diagnose(d.route, plan, d.names())
 }
 
 // conclude turns how the run ended into findings and an outcome.
@@ -106,6 +129,7 @@ func (d *director) conclude(ctx context.Context, err error) {
 	}
 	r.Complete = err == nil
 	d.note(review(*r)...)
+	r.Findings = rootCauseFirst(withoutConsequences(r.Findings, failuresAmong(r.Findings)))
 	r.Outcome = outcomeOf(*r, err, stopped)
 }
 
@@ -129,12 +153,16 @@ func outcomeOf(r Result, err error, stopped bool) Outcome {
 // stopLimit is how long a run that was told to stop waits for each last answer.
 const stopLimit = 3 * time.Second
 
+func patienceAfter(ctx context.Context, limit time.Duration) time.Duration {
+	if ctx.Err() != nil {
+		return stopLimit
+	}
+	return limit
+}
+
 // releaseRanks has the ranks free what they set up, and returns what each saw then.
 func (d *director) releaseRanks(ctx context.Context) [2]*facts {
-	limit, broke := d.setupLimit(), d.breakdown != nil
-	if ctx.Err() != nil {
-		limit = stopLimit
-	}
+	limit, broke := patienceAfter(ctx, d.setupLimit()), d.breakdown != nil
 	// A rank that is lost now takes nothing from what was measured.
 	after := [2]*facts(d.release(limit, bothRanks, ending{Ports: broke && !d.route.overTCP(), Stay: d.keepsRanks || broke}))
 	d.result.Nodes = slices.Clone(d.result.Nodes)

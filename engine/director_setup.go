@@ -23,11 +23,7 @@ func (d *director) meet(surveyed [2]*facts) {
 }
 
 // negotiate makes every choice that the plan left open, from what both ends have.
-func (d *director) negotiate() error {
-	var sides [2]side
-	for rank, e := range d.ends {
-		sides[rank] = side{d.members[rank].name, e.facts.Ports, e.facts.Broken}
-	}
+func (d *director) negotiate(sides [2]side) error {
 	route, warnings, err := chooseRoute(d.asked, sides)
 	if err != nil {
 		return err
@@ -208,7 +204,7 @@ func (d *director) connect(ctx context.Context) error {
 		}
 		return r.Connected != nil
 	})
-	if finding, ok := errors.AsType[*Finding](err); ok && finding.ID == "path-blocked" && !d.route.overTCP() {
+	if finding, ok := errors.AsType[*Finding](err); ok && finding.ID == pathBlocked && !d.route.overTCP() {
 		finding.Message += " (" + d.route.addresses() + ")"
 	}
 	d.result.Nodes = nodes

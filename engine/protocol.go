@@ -19,6 +19,7 @@ type order struct {
 	Start   *bout        `json:"start,omitempty"`
 	Halt    bool         `json:"halt,omitempty"`
 	End     *ending      `json:"end,omitempty"`
+	Probe   *probeOrder  `json:"probe,omitempty"`
 	// Group, as the first order after a survey, makes the rank one of a group.
 	Group *groupOrder `json:"group,omitempty"`
 }
@@ -35,6 +36,8 @@ type reply struct {
 	Done    bool   `json:"done,omitempty"`
 	Faulted bool   `json:"faulted,omitempty"`
 	Report  *tally `json:"report,omitempty"`
+	// Heard answers a probe's listen.
+	Heard *hearing `json:"heard,omitempty"`
 	// Ended comes once everything is freed.
 	Ended *facts      `json:"ended,omitempty"`
 	Group *groupReply `json:"group,omitempty"`
@@ -82,9 +85,11 @@ type preparation struct {
 
 // An offer is a rank's side of each connection, and what its device granted.
 type offer struct {
-	Lanes    []laneOffer    `json:"lanes"`
-	Relaxed  bool           `json:"relaxed,omitempty"`
-	Counters verbs.Counters `json:"counters,omitempty"`
+	Lanes   []laneOffer `json:"lanes"`
+	Relaxed bool        `json:"relaxed,omitempty"`
+	// PlainPort is where a probe listens for UDP.
+	PlainPort uint16         `json:"plain_port,omitempty"`
+	Counters  verbs.Counters `json:"counters,omitempty"`
 }
 
 type granted struct {

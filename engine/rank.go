@@ -31,6 +31,7 @@ type rank struct {
 	prepared []verbs.PreparedQP
 	links    []*loop.Link
 	workers  []*worker
+	prober   *prober
 }
 
 // idleLimit frees an agent from a director that is alive but gives no orders.
@@ -80,7 +81,7 @@ func (r *rank) nextOrder(ctx context.Context) (order, bool) {
 }
 
 // setsUp reports whether a rank that fails the order can go on to another plan.
-func (o order) setsUp() bool { return o.Prepare != nil || o.Connect != nil }
+func (o order) setsUp() bool { return o.Prepare != nil || o.Connect != nil || o.Probe != nil }
 
 func (r *rank) failureReply(err error) reply {
 	err = explainDeviceError(err, r.node.agent.Self().Name, r.port().Name())
@@ -100,6 +101,10 @@ func (r *rank) obey(ctx context.Context, o order) (reply, error) {
 	case o.Prepare != nil && r.device == nil:
 		offer, err := r.prepare(ctx, *o.Prepare)
 		return reply{Offer: offer}, err
+	case o.Probe != nil:
+		return r.obeyProbe(ctx, *o.Probe)
+	case o.Connect != nil && r.prepared != nil && r.prober != nil:
+		return reply{Connected: &granted{}}, r.connectProbe(ctx, *o.Connect)
 	case o.Connect != nil && r.prepared != nil:
 		if err := r.connect(ctx, *o.Connect); err != nil {
 			return reply{}, err
@@ -190,7 +195,8 @@ func (r *rank) release() {
 	} else if r.device != nil {
 		_ = r.device.Close() // the measurement stands, and nobody could act on it
 	}
-	r.workers, r.device, r.links, r.prepared = nil, nil, nil, nil
+	r.prober.close()
+	r.workers, r.device, r.links, r.prepared, r.prober = nil, nil, nil, nil, nil
 }
 
 func (r *rank) free() {

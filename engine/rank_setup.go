@@ -110,16 +110,28 @@ func (r *rank) pattern(rank, link int) loop.Pattern {
 	return loop.Pattern(r.setup.Plan.Seed).With(uint64(rank)).With(uint64(link))
 }
 
-func (r *rank) connect(ctx context.Context, far offer) error {
+// connectPrepared joins each prepared queue pair to the far end's.
+func (r *rank) connectPrepared(ctx context.Context, far offer) (qps []verbs.QP, err error) {
 	if len(far.Lanes) != len(r.prepared) {
-		return errOutOfTurn
+		return nil, errOutOfTurn
 	}
 	for i, prepared := range r.prepared {
 		bounded, cancel := context.WithTimeout(ctx, connectLimit)
 		qp, err := prepared.Connect(bounded, far.Lanes[i].Endpoint)
 		if cancel(); err != nil {
-			return err
+			return nil, err
 		}
+		qps = append(qps, qp)
+	}
+	return qps, nil
+}
+
+func (r *rank) connect(ctx context.Context, far offer) error {
+	qps, err := r.connectPrepared(ctx, far)
+	if err != nil {
+		return err
+	}
+	for i, qp := range qps {
 		link := r.links[i/r.shape.lanes]
 		link.Lanes = append(link.Lanes, loop.Lane{QP: qp, Far: far.Lanes[i].Memory})
 	}

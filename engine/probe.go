@@ -1,0 +1,152 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"fabscope/verbs"
+)
+
+// probeLimit is time for every retry at the probes' acknowledgement timeout.
+const probeLimit = 600 * time.Millisecond
+
+// canProbe is false over a byte stream, which has no packets of its own to lose.
+func (r route) canProbe() bool { return !r.overTCP() && !r.ports[0].IWARP }
+
+// probe tries the plan's route with a few packets each way, and returns why it
+// does not work. That is quicker than waiting for a measurement to stall, which
+// is left to find anything else.
+func (p *rankPair) probe(ctx context.Context, plan Plan) *Finding {
+	r, _, err := chooseRoute(plan, p.sides())
+	if err == nil {
+		plan, err = r.settle(plan)
+	}
+	if err != nil || !r.canProbe() {
+		return nil
+	}
+	if _, err := p.tryRoute(ctx, r, plan); err != nil && ctx.Err() == nil {
+		return new(FindingFor(err))
+	}
+	return nil
+}
+
+func (p *rankPair) sides() (sides [2]side) {
+	for rank, f := range p.facts {
+		sides[rank] = side{p.members[rank].name, f.Ports, f.Broken}
+	}
+	return sides
+}
+
+// tryRoute probes a route under a settled plan. What fails is tried again with
+// more patience, and with the experiments that find the cause.
+func (p *rankPair) tryRoute(ctx context.Context, r route, plan Plan) (sounding, error) {
+	first, err := p.sound(ctx, r, plan, probeLimit, false)
+	if err != nil || first.clear() {
+		return first, p.withOtherGIDs(ctx, r, plan, err)
+	}
+	second, err := p.investigate(ctx, r, plan, 2*probeLimit)
+	if err == nil && !second.clear() {
+		second.erratic = first.differsFrom(second)
+		err = second.diagnose(r, p.names())
+	}
+	return second, err
+}
+
+// investigate probes a route that is in doubt, beside plain IP and with other GIDs.
+func (p *rankPair) investigate(ctx context.Context, r route, plan Plan, limit time.Duration) (sounding, error) {
+	s, err := p.sound(ctx, r, plan, limit, fabricOf(r.ports[0]) == "RoCE")
+	if err != nil {
+		return s, p.withOtherGIDs(ctx, r, plan, err)
+	}
+	if s.blocked() {
+		s.detour = p.findDetour(ctx, r, plan)
+	}
+	return s, nil
+}
+
+// withOtherGIDs adds a pair that works to a failure to find the far end's address.
+func (p *rankPair) withOtherGIDs(ctx context.Context, r route, plan Plan, err error) error {
+	if f, ok := errors.AsType[*Finding](err); ok && f.ID == pathBlocked {
+		f.Message += " (" + r.addresses() + ")"
+		return offerDetour(f, r, p.findDetour(ctx, r, plan))
+	}
+	return err
+}
+
+// findDetour returns the next best pair of GIDs, if that one works.
+func (p *rankPair) findDetour(ctx context.Context, r route, plan Plan) *[2]verbs.GID {
+	if fabricOf(r.ports[0]) != "RoCE" || plan.RDMACM {
+		return nil
+	}
+	for rank, used := range r.gids {
+		r.ports[rank].GIDs = slices.DeleteFunc(slices.Clone(r.ports[rank].GIDs), func(gid verbs.GID) bool { return gid.Index == used.Index })
+	}
+	if _, err := r.chooseGIDs(Plan{}, p.names()); err != nil {
+		return nil
+	}
+	if s, err := p.sound(ctx, r, plan, probeLimit/2, false); err != nil || s.blocked() {
+		return nil
+	}
+	return &r.gids
+}
+
+// sound makes one probe, and leaves the ranks ready for more.
+func (p *rankPair) sound(ctx context.Context, r route, plan Plan, limit time.Duration, plain bool) (sounding, error) {
+	s := sounding{sizes: probeSizes(plan.MTU)}
+	if err := p.lost(); err != nil {
+		return s, err
+	}
+	defer func() { p.release(patienceAfter(ctx, answerLimit), bothRanks, ending{Stay: true}) }()
+	var setups [2]order
+	for rank, gid := range r.gids {
+		path, err := r.path(plan, rank, p.members[rank].name)
+		if err != nil {
+			return s, err
+		}
+		path.AckTimeout = hardwareAckTimeout
+		setup := &probeSetup{Rank: rank, Path: path}
+		if setups[rank].Probe = (&probeOrder{Prepare: setup}); plain {
+			setup.Plain = gid.Address
+		}
+		if setup.Plain.IsLinkLocalUnicast() {
+			setup.Plain = setup.Plain.WithZone(gid.Interface)
+		}
+	}
+	offers, err := p.exchange(ctx, setups, func(r reply) bool { return r.Offer != nil })
+	if err == nil {
+		_, err = p.exchange(ctx, [2]order{{Connect: offers[1].Offer}, {Connect: offers[0].Offer}}, func(r reply) bool { return r.Connected != nil })
+	}
+	// Neither end's time runs until both have sent.
+	if send := (order{Probe: &probeOrder{Send: true}}); err == nil {
+		_, err = p.exchange(ctx, [2]order{send, send}, func(r reply) bool { return r.Ready })
+	}
+	if err != nil {
+		return s, err
+	}
+	listen := order{Probe: &probeOrder{Listen: limit}}
+	answers, err := p.exchange(ctx, [2]order{listen, listen}, func(r reply) bool { return r.Heard != nil })
+	if err != nil {
+		return s, err
+	}
+	for rank, answer := range answers {
+		s.heard[rank] = *answer.Heard
+		s.heard[rank].Arrived = min(max(answer.Heard.Arrived, 0), len(s.sizes))
+	}
+	return s, nil
+}
+
+// exchange gives each rank its order, and returns the replies that answer them.
+func (p *rankPair) exchange(ctx context.Context, orders [2]order, answers func(reply) bool) (replies [2]reply, err error) {
+	for rank, o := range orders {
+		p.tell(rank, o)
+	}
+	err = p.await(ctx, answerLimit, bothRanks, func(rank int, r reply) bool {
+		if answers(r) {
+			replies[rank] = r
+		}
+		return answers(r)
+	})
+	return replies, err
+}
