@@ -88,6 +88,9 @@ func (d *director) use(ctx context.Context, p *rankPair) error {
 	if err := d.negotiate(p.sides()); err != nil {
 		return err
 	}
+	if err := d.beforeLoading(ctx); err != nil {
+		return err
+	}
 	if err := d.connect(ctx); err != nil {
 		if d.keepsRanks { // or else closing the lines stops a rank that is still setting up
 			d.releaseRanks(ctx)
@@ -128,6 +131,7 @@ func (d *director) conclude(ctx context.Context, err error) {
 		d.note(FindingFor(err))
 	}
 	r.Complete = err == nil
+	d.sumUp()
 	d.note(review(*r)...)
 	r.Findings = rootCauseFirst(withoutConsequences(r.Findings, failuresAmong(r.Findings)))
 	r.Outcome = outcomeOf(*r, err, stopped)

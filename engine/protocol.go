@@ -18,8 +18,11 @@ type order struct {
 	Connect *offer       `json:"connect,omitempty"`
 	Start   *bout        `json:"start,omitempty"`
 	Halt    bool         `json:"halt,omitempty"`
-	End     *ending      `json:"end,omitempty"`
-	Probe   *probeOrder  `json:"probe,omitempty"`
+	// Finish ends a bout early, in good order.
+	Finish bool        `json:"finish,omitempty"`
+	Glance *glance     `json:"glance,omitempty"`
+	End    *ending     `json:"end,omitempty"`
+	Probe  *probeOrder `json:"probe,omitempty"`
 	// Group, as the first order after a survey, makes the rank one of a group.
 	Group *groupOrder `json:"group,omitempty"`
 }
@@ -31,11 +34,12 @@ type reply struct {
 	Connected *granted `json:"connected,omitempty"`
 	// Ready answers a start. Samples follow, then Done if the rank initiates, or
 	// Faulted at any time. Report answers the halt.
-	Ready   bool   `json:"ready,omitempty"`
-	Sample  *tally `json:"sample,omitempty"`
-	Done    bool   `json:"done,omitempty"`
-	Faulted bool   `json:"faulted,omitempty"`
-	Report  *tally `json:"report,omitempty"`
+	Ready   bool       `json:"ready,omitempty"`
+	Sample  *tally     `json:"sample,omitempty"`
+	Done    bool       `json:"done,omitempty"`
+	Faulted bool       `json:"faulted,omitempty"`
+	Report  *tally     `json:"report,omitempty"`
+	Glanced []portLoad `json:"glanced,omitempty"`
 	// Heard answers a probe's listen.
 	Heard *hearing `json:"heard,omitempty"`
 	// Ended comes once everything is freed.

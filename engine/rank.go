@@ -32,6 +32,7 @@ type rank struct {
 	links    []*loop.Link
 	workers  []*worker
 	prober   *prober
+	vigil    *vigil
 }
 
 // idleLimit frees an agent from a director that is alive but gives no orders.
@@ -101,6 +102,8 @@ func (r *rank) obey(ctx context.Context, o order) (reply, error) {
 	case o.Prepare != nil && r.device == nil:
 		offer, err := r.prepare(ctx, *o.Prepare)
 		return reply{Offer: offer}, err
+	case o.Glance != nil:
+		return reply{Glanced: o.Glance.take(ctx)}, nil
 	case o.Probe != nil:
 		return r.obeyProbe(ctx, *o.Probe)
 	case o.Connect != nil && r.prepared != nil && r.prober != nil:
@@ -184,6 +187,7 @@ func (r *rank) open(path verbs.Path) (err error) {
 
 // release frees what one plan set up, but keeps the device open if it can.
 func (r *rank) release() {
+	r.endVigil()
 	for _, w := range r.workers {
 		w.stop()
 	}
