@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"regexp"
-	"strconv"
 	"strings"
 
 	"fabscope/peers"
@@ -16,7 +14,7 @@ func (p Plan) Command() string {
 		words = []string{"fabscope", p.Benchmark}
 	}
 	if b.Kind != KindPair {
-		words = append(words, hostLists(p.Peers)...)
+		words = append(words, peers.Compress(p.Peers)...)
 	} else if p.Peer != "" {
 		words = append(words, ShortAddress(p.Peer))
 	}
@@ -31,28 +29,10 @@ func (p Plan) Command() string {
 	}
 	words = append(words, p.Access...)
 	for i, word := range words {
-		if !plainWord.MatchString(word) {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
+		words[i] = peers.Quote(word)
 	}
 	return strings.Join(words, " ")
 }
 
-var plainWord = regexp.MustCompile(`^[\w@%+:,./-]+$`)
-
 // ShortAddress returns a peer's address as one would type it, without the default port.
-func ShortAddress(address string) string {
-	host, isDefault := strings.CutSuffix(address, ":"+strconv.Itoa(peers.DefaultPort))
-	if !isDefault {
-		return address
-	}
-	return strings.Trim(host, "[]")
-}
-
-func hostLists(addresses []string) []string {
-	var words []string
-	for _, address := range addresses {
-		words = append(words, ShortAddress(address))
-	}
-	return words
-}
+func ShortAddress(address string) string { return peers.Short(address) }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net"
@@ -16,6 +17,7 @@ type Node struct {
 	agent *peers.Agent
 	// started is closed once agent is set; a caller may be quicker than that.
 	started chan struct{}
+	loans   ledger
 	// Detour, if set before any run, gives the address to dial for TCP data in
 	// place of a peer's own. The demo shapes its traffic so.
 	Detour func(address string) string
@@ -29,7 +31,7 @@ type announcement struct {
 // StartNode starts answering peers. It fills in the config's Describe and Serve.
 func StartNode(config peers.Config) (*Node, error) {
 	n := &Node{started: make(chan struct{})}
-	config.Serve = n.serve
+	config.Serve = n.serveAndSettle
 	config.Describe = func() json.RawMessage {
 		ports, _ := inventory.recent()
 		text, _ := json.Marshal(announcement{ports}) // plain data cannot fail
@@ -62,16 +64,22 @@ func PortsOf(node peers.Node) []verbs.Port {
 // open is the one place that knows the providers.
 func (n *Node) open(path verbs.Path) (verbs.Device, error) {
 	if path.Device == verbs.TCPDevice {
-		if n.Detour != nil {
-			path.PeerAddress = n.Detour(path.PeerAddress)
+		if n.agent.Listening() == "" {
+			path.PeerAddress = cmp.Or(path.PeerAddress, "this process")
 		}
-		return tcp.Open(path, switchboard{n.agent})
+		return tcp.Open(path, switchboard{n.agent, n.Detour})
 	}
 	return ibverbs.Open(path)
 }
 
-type switchboard struct{ *peers.Agent }
+type switchboard struct {
+	*peers.Agent
+	detour func(address string) string
+}
 
-func (switchboard) DialStream(ctx context.Context, address, token string) (*net.TCPConn, error) {
-	return peers.DialStream(ctx, address, token)
+func (s switchboard) DialStream(ctx context.Context, address, token string) (*net.TCPConn, error) {
+	if s.detour != nil {
+		address = s.detour(address)
+	}
+	return s.Agent.DialStream(ctx, address, token)
 }

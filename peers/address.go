@@ -14,7 +14,25 @@ import (
 // DefaultPort is where an agent answers unless told otherwise.
 const DefaultPort = 18615
 
-const digits = "0123456789"
+const (
+	digits   = "0123456789"
+	loopback = "127.0.0.1"
+)
+
+// Split takes apart an address as [Expand] returns it. The user is for ssh, and most often empty.
+func Split(address string) (user, host string, port uint16) {
+	user, address = cutUser(address)
+	host, port, err := splitPort(address)
+	if err != nil {
+		return user, address, DefaultPort
+	}
+	return user, host, port
+}
+
+func cutUser(text string) (user, rest string) {
+	at := strings.LastIndexByte(text, '@')
+	return text[:max(at, 0)], text[at+1:]
+}
 
 // splitPort separates an optional port from a host, a host list or an IPv6 address.
 func splitPort(text string) (host string, port uint16, err error) {

@@ -6,6 +6,7 @@
 package peers
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/tls"
@@ -24,10 +25,12 @@ import (
 type Config struct {
 	Name    string // default: the host's name
 	Listen  string // "host", "port", ":port" or "host:port"; default ":18615"; port 0 takes a free one
-	Key     *Key   // nil only with Open
+	Key     *Key   // nil only with Open or Alone
 	Open    bool   // use no key, and talk only to other open agents
 	Version string // the product's version, for information
 	Quiet   bool   // a passing command, which others neither remember nor advertise
+	Alone   bool   // listen nowhere and call nobody, and so need no key
+	Limits  Limits
 
 	// Describe gives the node's ports, opaque here. It is called for each
 	// handshake, from several goroutines.
@@ -35,6 +38,9 @@ type Config struct {
 	// Serve runs one rank of a job. Its context ends with the line or the agent,
 	// and the line is closed when it returns. Without it, jobs are refused.
 	Serve func(ctx context.Context, line *Line)
+	// Welcome, if set, is given the line of each caller that enlists. Such a
+	// line is no job, and is closed when Welcome returns.
+	Welcome func(ctx context.Context, line *Line)
 	// Log, if set, is told of peers met, jobs and refused callers, one event at a time.
 	Log func(Event)
 }
@@ -48,6 +54,8 @@ type Node struct {
 	Details json.RawMessage // from Config.Describe
 	Job     *Job            // nil when idle
 	Seen    time.Time
+
+	maxMessage int
 }
 
 type timing struct {
@@ -57,7 +65,8 @@ type timing struct {
 	farewell  time.Duration // how long Line.Close waits for the far end to notice
 	overtake  time.Duration // how far a new hire may run ahead of the last job's goodbye
 	cleanup   time.Duration // for Serve to return once its line has ended
-	round     time.Duration // between the rounds of Join
+	round     time.Duration // between visits to known peers
+	straggle  time.Duration // how long a discovery waits for nodes that it only heard of
 }
 
 var standardTiming = timing{
@@ -68,6 +77,7 @@ var standardTiming = timing{
 	overtake:  250 * time.Millisecond,
 	cleanup:   5 * time.Second,
 	round:     3 * time.Second,
+	straggle:  2 * time.Second,
 }
 
 // Agent is this process's presence among its peers. Its methods are safe for concurrent use.
@@ -75,8 +85,8 @@ type Agent struct {
 	config   Config
 	timing   timing
 	id       string
-	tls      *tls.Config // nil when open
-	listener *net.TCPListener
+	tls      *tls.Config      // nil when open
+	listener *net.TCPListener // nil when alone
 	bound    netip.AddrPort
 
 	lobby   *lobby
@@ -84,6 +94,7 @@ type Agent struct {
 	desk    desk
 	journal journal
 	streams sync.Map // token to *expectedStream
+	detours sync.Map // address to detour
 
 	ctx      context.Context
 	stop     context.CancelFunc
@@ -102,23 +113,34 @@ func start(config Config, timing timing) (*Agent, error) {
 	if config.Name, err = nodeName(config.Name); err != nil {
 		return nil, err
 	}
-	a := &Agent{config: config, timing: timing, id: rand.Text(), lobby: newLobby(maxStrangers)}
-	a.journal.log = config.Log
-	if !config.Open {
-		if config.Key == nil {
-			return nil, errors.New("no cluster key; give one with FABSCOPE_KEY or --key-file, or choose --open at both ends")
-		}
-		if a.tls, err = config.Key.tlsConfig(); err != nil {
-			return nil, fmt.Errorf("prepare the cluster key: %w", err)
+	config.Limits = config.Limits.withDefaults()
+	a := &Agent{config: config, timing: timing, id: rand.Text(), lobby: newLobby(config.Limits.Handshakes)}
+	a.journal.log, a.roster.ownName, a.desk.freed = config.Log, config.Name, time.Now()
+	if !config.Alone {
+		if err := a.openDoor(); err != nil {
+			return nil, err
 		}
 	}
-	if a.listener, err = listen(config.Listen); err != nil {
-		return nil, err
-	}
-	a.bound = endpoint(a.listener.Addr())
 	a.ctx, a.stop = context.WithCancel(context.Background())
-	a.tasks.Go(a.acceptCallers)
+	if !config.Alone {
+		a.tasks.Go(a.acceptCallers)
+	}
 	return a, nil
+}
+
+func (a *Agent) openDoor() (err error) {
+	if !a.config.Open {
+		if a.config.Key == nil {
+			return errors.New("no cluster key; give one with FABSCOPE_KEY or --key-file, or choose --open at both ends")
+		}
+		if a.tls, err = a.config.Key.tlsConfig(); err != nil {
+			return fmt.Errorf("prepare the cluster key: %w", err)
+		}
+	}
+	if a.listener, err = listen(a.config.Listen); err == nil {
+		a.bound = endpoint(a.listener.Addr())
+	}
+	return err
 }
 
 func nodeName(name string) (string, error) {
@@ -140,7 +162,9 @@ func (a *Agent) Close() error {
 	a.stopping.Lock()
 	a.stop()
 	a.stopping.Unlock()
-	_ = a.listener.Close() // fails only when closed before
+	if a.listener != nil {
+		_ = a.listener.Close() // fails only when closed before
+	}
 
 	finished := make(chan struct{})
 	go func() {
@@ -166,13 +190,16 @@ func (a *Agent) beginTask() bool {
 	return true
 }
 
-// Self describes this agent. If it listens on every interface, the address is the loopback one.
+// Self describes this agent. If it listens on every interface, the address is
+// the loopback one; if it is alone, there is none. During a job, the name is
+// the one that the job's holder knows it by.
 func (a *Agent) Self() Node {
-	address := a.bound
-	if address.Addr().IsUnspecified() {
-		address = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), address.Port())
+	self := Node{ID: a.id, Name: cmp.Or(a.desk.nickname(), a.config.Name), Version: a.config.Version, Seen: time.Now()}
+	if a.bound.Addr().IsUnspecified() {
+		self.Address = joinPort(loopback, a.bound.Port())
+	} else if a.bound.IsValid() {
+		self.Address = a.bound.String()
 	}
-	self := Node{ID: a.id, Name: a.config.Name, Address: address.String(), Version: a.config.Version, Seen: time.Now()}
 	if a.config.Describe != nil {
 		self.Details = a.config.Describe()
 	}
@@ -184,8 +211,17 @@ func (a *Agent) Self() Node {
 
 // Listening is where the agent answers, for display: ":18615" means every interface.
 func (a *Agent) Listening() string {
-	if a.bound.Addr().IsUnspecified() {
+	switch {
+	case a.config.Alone:
+		return ""
+	case a.bound.Addr().IsUnspecified():
 		return fmt.Sprintf(":%d", a.bound.Port())
 	}
 	return a.bound.String()
 }
+
+// IsOpen reports whether the agent answers callers that have no key.
+func (a *Agent) IsOpen() bool { return a.config.Open && !a.config.Alone }
+
+// Key returns the cluster key, or nil if the agent uses none.
+func (a *Agent) Key() *Key { return a.config.Key }

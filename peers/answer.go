@@ -51,6 +51,9 @@ func (a *Agent) screen(conn *net.TCPConn) (carryOn func(), err error) {
 	if theirs.major == ours.major && theirs.mode == modeStream {
 		return a.admitStream(conn, theirs.token)
 	}
+	if a.config.Alone {
+		return nil, errAlone
+	}
 	if err := ours.write(conn); err != nil {
 		return nil, err
 	}
@@ -75,15 +78,20 @@ func (a *Agent) greet(conn net.Conn) (carryOn func(), err error) {
 	route := routeOf(conn)
 	caller := theirs.node(route.callback(theirs.Listen))
 	if caller.Address != "" && caller.ID != a.id {
-		a.remember(caller, "")
+		caller = a.remember(caller, "")
 	}
 	ours := a.greeting(route)
-	if theirs.Hire == nil {
-		ours.Leads = route.usable(a.roster.leads())
-		return nil, writeGreeting(conn, ours)
+	switch {
+	case theirs.Hire != nil:
+		return a.takeJob(conn, caller, theirs.Hire.job(), ours)
+	case theirs.Enlist:
+		return a.welcome(conn, caller, ours)
 	}
+	ours.Leads = route.usable(a.roster.leads(time.Duration(theirs.NewsMS) * time.Millisecond))
+	return nil, writeGreeting(conn, ours)
+}
 
-	job := theirs.Hire.job()
+func (a *Agent) takeJob(conn net.Conn, caller Node, job Job, ours greeting) (carryOn func(), err error) {
 	job.Holder = caller.Name
 	seat, refusal := a.claim(a.ctx, job)
 	ours.Refusal = refusal
@@ -97,7 +105,7 @@ func (a *Agent) greet(conn net.Conn) (carryOn func(), err error) {
 		a.release(seat)
 		return nil, err
 	}
-	return func() { a.serve(seat, a.openLine(conn, caller, a.timing.silence)) }, nil
+	return func() { a.serve(seat, a.openLine(conn, caller, a.timing.silence, seat)) }, nil
 }
 
 func refusalReason(err error) string {

@@ -10,7 +10,7 @@ import (
 // Meet shakes hands with the agent at address, and each remembers the other.
 // If the address leads back here, the node returned has this agent's own ID.
 func (a *Agent) Meet(ctx context.Context, address string) (Node, error) {
-	met, err := a.meet(ctx, address)
+	met, err := a.meet(ctx, address, request{})
 	return met.node, err
 }
 
@@ -20,10 +20,11 @@ type meeting struct {
 	node    Node
 	leads   []lead
 	refusal *refusal
+	renamed bool // because another node has its name
 }
 
-func (a *Agent) meet(ctx context.Context, address string) (meeting, error) {
-	met, err := a.call(ctx, address, nil)
+func (a *Agent) meet(ctx context.Context, address string, wish request) (meeting, error) {
+	met, err := a.call(ctx, address, wish)
 	if err == nil {
 		hangUp(met.conn)
 	}
@@ -31,19 +32,23 @@ func (a *Agent) meet(ctx context.Context, address string) (meeting, error) {
 }
 
 // call shakes hands, brings the roster up to date and leaves the connection open.
-func (a *Agent) call(ctx context.Context, address string, hire *wireJob) (meeting, error) {
+func (a *Agent) call(ctx context.Context, address string, wish request) (meeting, error) {
+	target, err := a.resolve(address)
+	if err != nil {
+		return meeting{}, err
+	}
 	ctx, cancel := a.whileOpen(ctx)
 	defer cancel()
 	var met meeting
 	var standing bool
-	_, err := dial(ctx, address, a.banner(), a.timing.handshake, func(conn net.Conn) error {
+	_, err = dial(ctx, target, a.banner(), a.timing.handshake, func(conn net.Conn) error {
 		secured, err := a.secure(conn, tls.Client)
 		if err != nil {
 			return err
 		}
 		route := routeOf(conn)
 		ours := a.greeting(route)
-		if ours.Hire = hire; hire != nil {
+		if ours.request = wish; wish.Hire != nil {
 			// The answer may have to wait for the last job to clear up.
 			_ = conn.SetDeadline(time.Now().Add(a.timing.handshake + a.timing.cleanup))
 		}
@@ -51,7 +56,7 @@ func (a *Agent) call(ctx context.Context, address string, hire *wireJob) (meetin
 			return err
 		}
 		theirs, err := readGreeting(secured)
-		met = meeting{secured, theirs.node(endpoint(conn.RemoteAddr()).String()), route.usable(theirs.Leads), theirs.Refusal}
+		met = meeting{conn: secured, node: theirs.node(endpoint(conn.RemoteAddr()).String()), leads: route.usable(theirs.Leads), refusal: theirs.Refusal}
 		standing = theirs.Listen != ""
 		return err
 	})
@@ -64,7 +69,8 @@ func (a *Agent) call(ctx context.Context, address string, hire *wireJob) (meetin
 		return meeting{}, err
 	}
 	if standing && met.node.ID != a.id {
-		a.remember(met.node, address)
+		known := a.remember(met.node, address)
+		met.node.Name, met.renamed = known.Name, known.Name != met.node.Name
 	} else {
 		a.roster.forget(address)
 	}
@@ -73,6 +79,7 @@ func (a *Agent) call(ctx context.Context, address string, hire *wireJob) (meetin
 
 // dial connects, exchanges banners and runs the rest of a handshake, all within the time limit.
 func dial(ctx context.Context, address string, ours banner, limit time.Duration, rest func(net.Conn) error) (*net.TCPConn, *Error) {
+	_, address = cutUser(address)
 	if host, port, err := splitPort(address); err == nil {
 		address = joinPort(host, port)
 	}

@@ -2,107 +2,104 @@ package peers
 
 import (
 	"context"
-	"maps"
-	"slices"
+	"errors"
+	"fmt"
 	"time"
 )
 
 const (
-	maxCalls      = 128 // handshakes at once
+	maxCalls      = 128 // handshakes at once, not counting slow ones
+	slowCall      = 500 * time.Millisecond
 	discoveryTime = 30 * time.Second
 )
 
-// Discover meets the addresses, then the peers that those know, and so on. It
-// returns every other node found, the named ones first and in order, the rest
-// by name; and an *Error for each named address that failed.
-func (a *Agent) Discover(ctx context.Context, addresses []string) ([]Node, []error) {
-	visits := a.explore(ctx, addresses, func(lead) bool { return true })
-	var found []Node
-	for _, visit := range visits {
-		if visit.err == nil {
-			found = append(found, visit.node)
-		}
+// A turnstile bounds the handshakes under way. A slow one gives up its place,
+// so that nodes that are down cannot hold up the rest.
+type turnstile chan struct{}
+
+func (t turnstile) meet(ctx context.Context, a *Agent, address string, wish request) (meeting, error) {
+	select {
+	case t <- struct{}{}:
+	case <-ctx.Done():
+		return meeting{}, interrupted(address, ctx.Err())
 	}
-	return a.summarise(addresses, visits, found)
+	slow := time.AfterFunc(slowCall, func() { <-t })
+	met, err := a.meet(ctx, address, wish)
+	if slow.Stop() {
+		<-t
+	}
+	return met, err
 }
 
-// visit is the outcome of meeting one address.
-type visit struct {
-	node Node
-	err  error
-}
-
-// explore visits the addresses, and every lead that follow approves. Once time
-// is up, the visits that remain fail at once.
-func (a *Agent) explore(ctx context.Context, addresses []string, follow func(lead) bool) map[string]visit {
+// Discover meets the addresses, then the peers that those know, and so on. It
+// returns every other node once, with the reason if it did not answer: the
+// named ones first and in order, the rest by name.
+func (a *Agent) Discover(ctx context.Context, addresses []string) []Member {
 	ctx, cancel := context.WithTimeout(ctx, discoveryTime)
 	defer cancel()
-
-	type answer struct {
-		address string
-		met     meeting
-		err     error
-	}
-	answers := make(chan answer)
-	visits := map[string]visit{}
-	found := map[string]bool{a.id: true}
-	var queue []string
-	enqueue := func(address string) {
-		if _, queued := visits[address]; !queued {
-			visits[address] = visit{}
-			queue = append(queue, address)
-		}
-	}
+	d := discovery{agent: a, calls: make(turnstile, maxCalls), answers: make(chan answer), tried: map[string]bool{}, found: map[string]bool{a.id: true}}
 	for _, address := range addresses {
-		enqueue(address)
+		d.visit(ctx, namedMember(address))
 	}
-
-	for calls := 0; calls > 0 || len(queue) > 0; calls-- {
-		for ; calls < maxCalls && len(queue) > 0; calls++ {
-			go func(address string) {
-				if ctx.Err() != nil {
-					answers <- answer{address: address, err: interrupted(address, ctx.Err())}
-					return
-				}
-				met, err := a.meet(ctx, address)
-				answers <- answer{address, met, err}
-			}(queue[0])
-			queue = queue[1:]
-		}
-		next := <-answers
-		visits[next.address] = visit{next.met.node, next.err}
-		found[next.met.node.ID] = true
-		for _, lead := range next.met.leads {
-			if !found[lead.ID] && len(visits) < len(addresses)+maxKnown && follow(lead) {
-				enqueue(lead.Address)
+	for d.waiting > 0 {
+		select {
+		case next := <-d.answers:
+			d.take(ctx, next)
+		case <-time.After(a.timing.straggle):
+			if d.waitingNamed == 0 {
+				d.gaveUp = true
+				cancel()
 			}
 		}
 	}
-	return visits
+	return a.lineUp(d.members)
 }
 
-// summarise lists what became of the named addresses, then the other nodes, each node once.
-func (a *Agent) summarise(named []string, visits map[string]visit, others []Node) (nodes []Node, failures []error) {
-	listed := map[string]bool{a.id: true}
-	list := func(node Node) {
-		if !listed[node.ID] {
-			listed[node.ID] = true
-			nodes = append(nodes, node)
+type discovery struct {
+	agent   *Agent
+	calls   turnstile
+	answers chan answer
+
+	members               []Member
+	tried, found          map[string]bool // addresses; ids
+	waiting, waitingNamed int
+	gaveUp                bool
+}
+
+type answer struct {
+	index int
+	met   meeting
+	err   error
+}
+
+func (d *discovery) visit(ctx context.Context, m Member) {
+	if d.tried[m.Dial] {
+		return
+	}
+	index := len(d.members)
+	d.tried[m.Dial], d.members = true, append(d.members, m)
+	if d.waiting++; m.Named {
+		d.waitingNamed++
+	}
+	go func() {
+		met, err := d.calls.meet(ctx, d.agent, m.Dial, request{})
+		d.answers <- answer{index, met, err}
+	}()
+}
+
+func (d *discovery) take(ctx context.Context, next answer) {
+	m := &d.members[next.index]
+	if d.waiting--; m.Named {
+		d.waitingNamed--
+	}
+	if d.gaveUp && errors.Is(next.err, context.Canceled) {
+		next.err = failure(Unreachable, m.Name, nil, fmt.Sprintf("%s did not answer within %v", m.Dial, d.agent.timing.straggle), silenceRemedy)
+	}
+	m.record(next.met.node, next.err)
+	d.found[next.met.node.ID] = true
+	for _, lead := range next.met.leads {
+		if !d.found[lead.ID] && len(d.members) < maxHosts+maxKnown {
+			d.visit(ctx, lead.member())
 		}
 	}
-	pending := maps.Clone(visits)
-	for _, address := range named {
-		visit, ok := pending[address]
-		delete(pending, address)
-		if visit.err != nil {
-			failures = append(failures, visit.err)
-		} else if ok {
-			list(visit.node)
-		}
-	}
-	slices.SortFunc(others, byName)
-	for _, node := range others {
-		list(node)
-	}
-	return nodes, failures
 }

@@ -20,6 +20,7 @@ const (
 	Busy         Kind = "peer-busy"
 	Incompatible Kind = "version-mismatch"
 	Lost         Kind = "peer-lost"
+	OverLimit    Kind = "over-limit"
 )
 
 // Error is a failure to reach a peer, or to keep it. Its text is safe to print.
@@ -44,9 +45,12 @@ func failure(kind Kind, peer string, cause error, message, remedy string) *Error
 	return &Error{Kind: kind, Peer: Printable(peer), Message: Printable(message), Remedy: Printable(remedy), Err: cause}
 }
 
+var errAlone = errors.New("this command was started without peers")
+
 const (
-	serveRemedy = "start `fabscope serve` there, or name the port that it listens on"
-	shareRemedy = "run `fabscope key` on one node and give the result to the other in FABSCOPE_KEY or with --key-file"
+	serveRemedy   = "start `fabscope serve` there, or name the port that it listens on"
+	silenceRemedy = "check that the node is up and runs `fabscope serve`, and that no firewall drops this TCP port"
+	shareRemedy   = "run `fabscope key` on one node and give the result to the other in FABSCOPE_KEY or with --key-file"
 )
 
 func dialFailure(address string, err error) *Error {
@@ -62,7 +66,7 @@ func dialFailure(address string, err error) *Error {
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return unreachable("nothing listens at "+address+" (connection refused)", serveRemedy)
 	case isTimeout(err):
-		return unreachable(address+" does not answer (timed out)", "check that the node is up and runs `fabscope serve`, and that no firewall drops this TCP port")
+		return unreachable(address+" does not answer (timed out)", silenceRemedy)
 	case errors.Is(err, syscall.EHOSTUNREACH), errors.Is(err, syscall.ENETUNREACH):
 		return unreachable("there is no route to "+address, "check the address, that the node is up, and that no firewall rejects this TCP port")
 	case errors.Is(err, syscall.EMFILE):

@@ -20,16 +20,26 @@ type greeting struct {
 	Listen  string          `json:"listen,omitempty"` // absent if it should not be called back
 	Details json.RawMessage `json:"details,omitempty"`
 	Job     *wireJob        `json:"job,omitempty"`
+	// MaxMessage is the longest message that this end reads.
+	MaxMessage int `json:"max_message,omitempty"`
 
-	Hire *wireJob `json:"hire,omitempty"` // from a caller that wants a line
+	request
 
 	Leads   []lead   `json:"peers,omitempty"`   // in answer to any other caller
 	Refusal *refusal `json:"refusal,omitempty"` // in answer to a hire
 }
 
+// request is what a caller wants beyond an introduction.
+type request struct {
+	Hire   *wireJob `json:"hire,omitempty"`    // a line to Serve
+	Enlist bool     `json:"enlist,omitempty"`  // a line to Welcome
+	NewsMS int64    `json:"news_ms,omitempty"` // only the peers first met this recently
+}
+
 // lead is a peer that the answering agent knows.
 type lead struct {
 	ID      string `json:"id"`
+	Name    string `json:"name,omitempty"`
 	Address string `json:"address"`
 }
 
@@ -66,7 +76,7 @@ func (r refusal) failure(peer string) *Error {
 // greeting introduces this agent to the far end of a route.
 func (a *Agent) greeting(r route) greeting {
 	self := a.Self()
-	g := greeting{ID: self.ID, Name: self.Name, Version: self.Version}
+	g := greeting{ID: self.ID, Name: a.config.Name, Version: self.Version, MaxMessage: a.config.Limits.Message}
 	if len(self.Details) <= maxDetails && json.Valid(self.Details) {
 		g.Details = self.Details
 	}
@@ -80,7 +90,7 @@ func (a *Agent) greeting(r route) greeting {
 }
 
 func (g greeting) node(address string) Node {
-	node := Node{ID: label(g.ID), Name: label(g.Name), Address: address, Version: label(g.Version), Seen: time.Now()}
+	node := Node{ID: label(g.ID), Name: label(g.Name), Address: address, Version: label(g.Version), Seen: time.Now(), maxMessage: g.MaxMessage}
 	if len(g.Details) <= maxDetails {
 		node.Details = g.Details
 	}
@@ -96,7 +106,7 @@ func (r route) usable(leads []lead) []lead {
 	var kept []lead
 	for _, l := range leads {
 		if address, err := netip.ParseAddrPort(l.Address); err == nil && r.carries(address) && len(kept) < maxLeads {
-			kept = append(kept, lead{ID: label(l.ID), Address: label(address.String())})
+			kept = append(kept, lead{ID: label(l.ID), Name: label(l.Name), Address: label(address.String())})
 		}
 	}
 	return kept

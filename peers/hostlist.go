@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -14,6 +15,8 @@ const (
 	maxHostName = 253
 )
 
+var loginPattern = regexp.MustCompile(`^\w[\w.@-]{0,127}@$`)
+
 var (
 	errTooManyHosts = fmt.Errorf("more than %d peers at once", maxHosts)
 	errBrackets     = errors.New("its brackets do not pair up")
@@ -23,6 +26,7 @@ var (
 // Expand turns PEER arguments into host:port addresses, in order and without
 // repeats. An argument is a host, host:port, an IP address, a host list such as
 // gpu[01-16,20] with an optional port, or several of those between commas or spaces.
+// A user@ in front is kept, for ssh.
 func Expand(args []string) ([]string, error) {
 	var addresses []string
 	seen := map[string]bool{}
@@ -42,7 +46,7 @@ func Expand(args []string) ([]string, error) {
 			}
 			room -= len(expanded)
 			for _, address := range expanded {
-				if folded := strings.ToLower(address); !seen[folded] {
+				if folded := placeOf(address); !seen[folded] {
 					seen[folded] = true
 					addresses = append(addresses, address)
 				}
@@ -50,6 +54,12 @@ func Expand(args []string) ([]string, error) {
 		}
 	}
 	return addresses, nil
+}
+
+// placeOf is the same for addresses that differ only in their user or letter case.
+func placeOf(address string) string {
+	_, place := cutUser(address)
+	return strings.ToLower(place)
 }
 
 // splitItems cuts at the separators outside brackets.
@@ -71,7 +81,12 @@ func splitItems(arg string) []string {
 }
 
 func expandItem(item string, room int) ([]string, error) {
-	pattern, port, err := splitPort(item)
+	_, place := cutUser(item)
+	login := strings.TrimSuffix(item, place)
+	if login != "" && !loginPattern.MatchString(login) {
+		return nil, errors.New("what stands before the @ is not a user's name")
+	}
+	pattern, port, err := splitPort(place)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +101,7 @@ func expandItem(item string, room int) ([]string, error) {
 		if host, err = checkHost(host); err != nil {
 			return nil, err
 		}
-		hosts[i] = joinPort(host, port)
+		hosts[i] = login + joinPort(host, port)
 	}
 	return hosts, nil
 }

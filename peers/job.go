@@ -30,15 +30,19 @@ type Job struct {
 // An agent admits more lines with the same job ID, and is free once all their
 // Serve calls have returned. If they are only clearing up, Hire waits for them.
 func (a *Agent) Hire(ctx context.Context, address string, job Job) (*Line, error) {
-	if !a.beginTask() {
-		return nil, interrupted(cmp.Or(address, a.config.Name), net.ErrClosed)
-	}
-	defer a.tasks.Done()
 	hire := &wireJob{ID: cmp.Or(job.ID, rand.Text()), Holder: a.config.Name, Title: job.Title}
 	if address == "" {
 		return a.hireSelf(ctx, hire.job())
 	}
-	met, err := a.call(ctx, address, hire)
+	return a.callForLine(ctx, address, request{Hire: hire})
+}
+
+func (a *Agent) callForLine(ctx context.Context, address string, wish request) (*Line, error) {
+	if !a.beginTask() {
+		return nil, interrupted(address, net.ErrClosed)
+	}
+	defer a.tasks.Done()
+	met, err := a.call(ctx, address, wish)
 	if err != nil {
 		return nil, err
 	}
@@ -46,10 +50,18 @@ func (a *Agent) Hire(ctx context.Context, address string, job Job) (*Line, error
 		hangUp(met.conn)
 		return nil, met.refusal.failure(met.node.Name)
 	}
-	return a.openLine(met.conn, met.node, a.timing.silence), nil
+	line := a.openLine(met.conn, met.node, a.timing.silence, nil)
+	if met.renamed {
+		_ = line.send(frameNickname, []byte(met.node.Name)) // a failure ends the line
+	}
+	return line, nil
 }
 
 func (a *Agent) hireSelf(ctx context.Context, job Job) (*Line, error) {
+	if !a.beginTask() {
+		return nil, interrupted(a.config.Name, net.ErrClosed)
+	}
+	defer a.tasks.Done()
 	ctx, cancel := a.whileOpen(ctx)
 	defer cancel()
 	self := a.Self()
@@ -65,9 +77,9 @@ func (a *Agent) hireSelf(ctx context.Context, job Job) (*Line, error) {
 	}
 	// A process cannot outlive itself, so silence here (say, after Ctrl-Z) is no loss.
 	near, far := net.Pipe()
-	served := a.openLine(far, self, forever)
+	served := a.openLine(far, self, forever, seat)
 	a.tasks.Go(func() { a.serve(seat, served) })
-	return a.openLine(near, self, forever), nil
+	return a.openLine(near, self, forever, nil), nil
 }
 
 // Job tells who is running what here.
@@ -77,11 +89,38 @@ func (a *Agent) Job() (Job, bool) {
 	return a.desk.job, len(a.desk.seats) > 0
 }
 
+// Idle tells how long the agent has been without a job.
+func (a *Agent) Idle() time.Duration {
+	a.desk.mu.Lock()
+	defer a.desk.mu.Unlock()
+	if len(a.desk.seats) > 0 {
+		return 0
+	}
+	return time.Since(a.desk.freed)
+}
+
 // desk holds an agent's one job, with a seat for each Serve call that has not returned.
 type desk struct {
 	mu    sync.Mutex
 	job   Job
 	seats map[*seat]bool
+	alias string // what the job's holder calls this node, if not by its name
+	freed time.Time
+}
+
+func (d *desk) nickname() string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.alias
+}
+
+// rename holds for the rest of the job, if the line is one of its own.
+func (d *desk) rename(line *Line, alias string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.seats[line.seat] {
+		d.alias = alias
+	}
 }
 
 type seat struct {
@@ -132,8 +171,11 @@ func (a *Agent) trySeat(job Job) (*seat, *refusal, time.Duration) {
 func (a *Agent) serve(seat *seat, line *Line) {
 	a.desk.mu.Lock()
 	seat.line = line
+	job := a.desk.job
 	a.desk.mu.Unlock()
+	overtime := time.AfterFunc(a.config.Limits.RunTime-time.Since(job.Since), func() { a.endOvertime(job, line) })
 	a.config.Serve(line.ctx, line)
+	overtime.Stop()
 	a.release(seat)
 	_ = line.Close()
 }
@@ -144,7 +186,7 @@ func (a *Agent) release(seat *seat) {
 	delete(d.seats, seat)
 	job, ended := d.job, len(d.seats) == 0
 	if ended {
-		d.job = Job{}
+		d.job, d.alias, d.freed = Job{}, "", time.Now()
 	}
 	d.mu.Unlock()
 	if ended {

@@ -74,7 +74,7 @@ func createKeyFile(file string) error {
 }
 
 func readKeyFile(file string) (Key, error) {
-	text, err := readStart(file, maxKeyFile+1)
+	text, info, err := readStart(file, maxKeyFile+1)
 	if err != nil {
 		return Key{}, fmt.Errorf("cannot read the key file %s: %w; give --key-file a file that holds what `fabscope key` prints", Printable(file), rootCause(err))
 	}
@@ -85,14 +85,24 @@ func readKeyFile(file string) (Key, error) {
 	if err != nil {
 		return Key{}, fmt.Errorf("key file %s: %w", Printable(file), err)
 	}
+	// A pipe, as from --key-file <(...), has modes that nobody chose.
+	if mode := info.Mode(); mode.IsRegular() && mode.Perm()&0o066 != 0 {
+		return Key{}, fmt.Errorf("other users can read or change the key file %s (mode %04o); run `chmod 600 %s`", Printable(file), mode.Perm(), Printable(Quote(file)))
+	}
 	return key, nil
 }
 
-func readStart(file string, limit int64) ([]byte, error) {
+// readStart reads the beginning of a text file, without any byte order mark.
+func readStart(file string, limit int64) ([]byte, fs.FileInfo, error) {
 	source, err := os.Open(file)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer func() { _ = source.Close() }()
-	return io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), limit))
+	info, err := source.Stat()
+	if err != nil {
+		return nil, nil, err
+	}
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), limit))
+	return text, info, err
 }

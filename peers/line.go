@@ -1,8 +1,10 @@
 package peers
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -21,10 +23,13 @@ const (
 
 // Line carries a job's messages, in order, between the node that hired and one
 // Serve call. It sends its own heartbeats. Once either end closes it, or the far
-// end dies or falls silent, Send and Receive return an *Error of kind Lost.
+// end dies or falls silent, Send and Receive return an *Error of kind Lost;
+// once it passes one of the [Limits], of kind OverLimit.
 type Line struct {
 	conn     net.Conn
+	agent    *Agent
 	peer     Node
+	seat     *seat // nil except at the serving end of a job
 	silence  time.Duration
 	farewell time.Duration
 	inbox    inbox
@@ -36,8 +41,8 @@ type Line struct {
 }
 
 // openLine must be called from one of the agent's tasks.
-func (a *Agent) openLine(conn net.Conn, peer Node, silence time.Duration) *Line {
-	l := &Line{conn: conn, peer: peer, silence: silence, farewell: a.timing.farewell, drained: make(chan struct{})}
+func (a *Agent) openLine(conn net.Conn, peer Node, silence time.Duration, seat *seat) *Line {
+	l := &Line{conn: conn, agent: a, peer: peer, seat: seat, silence: silence, farewell: a.timing.farewell, drained: make(chan struct{})}
 	l.inbox.arrived = make(chan struct{}, 1)
 	l.ctx, l.end = context.WithCancelCause(context.Background())
 	detach := context.AfterFunc(a.ctx, func() {
@@ -60,10 +65,13 @@ func (a *Agent) openLine(conn net.Conn, peer Node, silence time.Duration) *Line 
 // Peer is the far end, as it was when hired.
 func (l *Line) Peer() Node { return l.peer }
 
-// Send passes on a message of up to 8 MiB. It is safe from several goroutines.
+// Send passes on a message. One that is over the far end's limit ends the line.
+// It is safe from several goroutines.
 func (l *Line) Send(message json.RawMessage) error {
-	if len(message) > maxMessage {
-		return fmt.Errorf("a message of %d bytes for %s is over the limit of %d MiB", len(message), l.peer.Name, maxMessage>>20)
+	if limit := cmp.Or(l.peer.maxMessage, maxMessage); len(message) > limit {
+		l.end(failure(OverLimit, l.peer.Name, nil, fmt.Sprintf("a message of %d bytes for %s is over its limit of %d", len(message), l.peer.Name, limit),
+			"use fewer threads, queue pairs or nodes, or raise --max-message of `fabscope serve` there"))
+		return context.Cause(l.ctx)
 	}
 	return l.send(frameMessage, message)
 }
@@ -148,8 +156,12 @@ func (l *Line) beat(interval time.Duration) {
 // sayGoodbye leaves the hanging up to the far end: closing a socket that is
 // still receiving heartbeats would reset it and discard what is on its way.
 func (l *Line) sayGoodbye() {
+	var reason []byte
+	if cause, _ := errors.AsType[*Error](context.Cause(l.ctx)); cause.Kind == OverLimit {
+		reason, _ = json.Marshal(refusal{Message: cause.Message, Remedy: cause.Remedy}) // plain text cannot fail
+	}
 	l.writing.Lock()
-	_ = l.write(frameGoodbye, nil) // fails if the line was lost, which the reader sees too
+	_ = l.write(frameGoodbye, reason) // fails if the line was lost, which the reader sees too
 	l.writing.Unlock()
 	select {
 	case <-l.drained:
@@ -161,18 +173,29 @@ func (l *Line) sayGoodbye() {
 func (l *Line) readFrames() *Error {
 	source := patientReader{l.conn, l.silence}
 	for {
-		kind, body, err := readFrame(source, maxMessage)
+		kind, body, err := readFrame(source, l.agent.config.Limits.Message)
 		switch {
 		case err != nil:
 			return l.loss(err)
 		case kind == frameGoodbye:
-			return failure(Lost, l.peer.Name, io.EOF, l.peer.Name+" closed the line", "check whether fabscope was stopped there, then run again")
+			return l.parting(body)
+		case kind == frameNickname:
+			l.agent.desk.rename(l, label(string(body)))
 		case kind == frameMessage && l.ctx.Err() == nil:
 			if err := l.inbox.put(body); err != nil {
 				return l.loss(err)
 			}
 		}
 	}
+}
+
+// parting reads a goodbye, which gives a reason only if a limit was passed.
+func (l *Line) parting(body []byte) *Error {
+	var reason refusal
+	if json.Unmarshal(body, &reason) == nil && reason.Message != "" {
+		return failure(OverLimit, l.peer.Name, nil, reason.Message, reason.Remedy)
+	}
+	return failure(Lost, l.peer.Name, io.EOF, l.peer.Name+" closed the line", "check whether fabscope was stopped there, then run again")
 }
 
 func (l *Line) loss(err error) *Error {

@@ -7,11 +7,8 @@ import (
 	"time"
 )
 
-const (
-	maxStrangers = 1024
-	// lobbyGrace spares an honest burst, such as a job's streams, from eviction.
-	lobbyGrace = 250 * time.Millisecond
-)
+// lobbyGrace spares an honest burst, such as a job's streams, from eviction.
+const lobbyGrace = 250 * time.Millisecond
 
 // lobby bounds the connections that have not finished their handshake. When it
 // is full, the host with the most of them loses its oldest, so that idle

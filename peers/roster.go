@@ -2,15 +2,19 @@ package peers
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
+	"time"
 )
 
 const maxKnown = maxHosts
 
 // roster is the peers that an agent remembers.
 type roster struct {
+	ownName string
+
 	mu      sync.Mutex
 	entries map[string]rosterEntry // by ID
 }
@@ -18,6 +22,7 @@ type roster struct {
 type rosterEntry struct {
 	node    Node
 	dialled string // the address as it was given to us, perhaps a host name
+	arrived time.Time
 }
 
 func (e rosterEntry) isAt(address string) bool {
@@ -35,14 +40,17 @@ func byName(a, b Node) int {
 	return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Address, b.Address))
 }
 
-// remember records a peer that we dialled or, if dialled is empty, that called us.
-func (a *Agent) remember(node Node, dialled string) {
-	if a.roster.add(rosterEntry{node, dialled}) {
+// remember records a peer that we dialled or, if dialled is empty, that called
+// us. It returns the peer under a name that no other known node has.
+func (a *Agent) remember(node Node, dialled string) Node {
+	name, isNew := a.roster.add(rosterEntry{node, dialled, time.Now()})
+	if node.Name = name; isNew {
 		a.journal.note("met " + node.Name + " at " + node.Address)
 	}
+	return node
 }
 
-func (r *roster) add(entry rosterEntry) (isNew bool) {
+func (r *roster) add(entry rosterEntry) (name string, isNew bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.entries == nil {
@@ -64,8 +72,31 @@ func (r *roster) add(entry rosterEntry) (isNew bool) {
 		})
 		delete(r.entries, stalest.node.ID)
 	}
+	if known {
+		entry.arrived = old.arrived
+	}
+	entry.node.Name = r.freeName(entry.node)
 	r.entries[entry.node.ID] = entry
-	return !known
+	return entry.node.Name, !known
+}
+
+// freeName adds as much of a node's address to its name as sets it apart.
+func (r *roster) freeName(node Node) string {
+	_, host, port := Split(node.Address)
+	choices := []string{node.Name, fmt.Sprintf("%s:%d", node.Name, port)}
+	if port == DefaultPort {
+		choices[1] = node.Name + "@" + host
+	}
+	for _, name := range choices {
+		taken := name == r.ownName
+		for _, other := range r.entries {
+			taken = taken || other.node.Name == name
+		}
+		if !taken {
+			return name
+		}
+	}
+	return node.Name + "@" + node.Address
 }
 
 // forget drops the peer at address, and returns its name if there was one.
@@ -92,10 +123,15 @@ func (r *roster) nodes() []Node {
 	return nodes
 }
 
-func (r *roster) leads() []lead {
+// leads lists the peers first met within the age given, or all of them for 0.
+func (r *roster) leads(age time.Duration) []lead {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	var leads []lead
-	for _, node := range r.nodes() {
-		leads = append(leads, lead{ID: node.ID, Address: node.Address})
+	for _, entry := range r.entries {
+		if age <= 0 || time.Since(entry.arrived) <= age {
+			leads = append(leads, lead{ID: entry.node.ID, Name: entry.node.Name, Address: entry.node.Address})
+		}
 	}
 	return leads
 }

@@ -62,6 +62,29 @@ func (a *Agent) admitStream(conn *net.TCPConn, token string) (handOver func(), e
 	}, nil
 }
 
+// DialStream is the function of that name, except that an agent that is alone
+// connects to itself, through a loopback port that is open only meanwhile.
+func (a *Agent) DialStream(ctx context.Context, address, token string) (*net.TCPConn, error) {
+	if !a.config.Alone {
+		return DialStream(ctx, address, token)
+	}
+	listener, err := listen(joinPort(loopback, 0))
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = listener.Close() }()
+	go func() {
+		for {
+			conn, err := listener.AcceptTCP()
+			if err != nil {
+				return
+			}
+			go a.answer(conn)
+		}
+	}()
+	return DialStream(ctx, listener.Addr().String(), token)
+}
+
 // DialStream connects to the agent at address that gave out token, and returns once admitted.
 func DialStream(ctx context.Context, address, token string) (*net.TCPConn, error) {
 	ours := newBanner(modeStream)

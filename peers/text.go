@@ -1,6 +1,7 @@
 package peers
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 )
@@ -16,6 +17,16 @@ const (
 // the result has at most 1024 characters.
 func Printable(text string) string {
 	return printable(text, maxText)
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+:,./-][\w@%+:,./=-]*$`)
+
+// Quote writes a word as a POSIX shell has to be given it.
+func Quote(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
 // label is Printable for names and other short text.

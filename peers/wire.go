@@ -19,7 +19,7 @@ const (
 	bannerPrefix = "fabscope "
 	maxBanner    = 128
 	maxGreeting  = 512 << 10
-	maxMessage   = 8 << 20
+	maxMessage   = 8 << 20 // unless Limits say otherwise
 )
 
 var errForeign = errors.New("not the fabscope protocol")
@@ -86,6 +86,7 @@ const (
 	frameMessage   frameKind = 'M'
 	frameHeartbeat frameKind = 'H'
 	frameGoodbye   frameKind = 'B'
+	frameNickname  frameKind = 'N'
 
 	frameHeader = 5
 )

@@ -48,14 +48,12 @@ func (f *agentFlags) standing() (peers.Config, error) {
 }
 
 // passing describes the agent of a command that ends soon. One that neither
-// calls nor answers anybody needs no key, and so no home folder.
+// calls nor answers anybody needs no port and no key, and so no home folder.
 func (f *agentFlags) passing(callsPeers bool) (config peers.Config, err error) {
-	if callsPeers || f.listen != "" || f.keyFile != "" {
-		config, err = f.standing()
-	} else {
-		config = peers.Config{Name: f.name, Key: new(peers.NewKey()), Version: productVersion()}
+	if !callsPeers && f.listen == "" && f.keyFile == "" {
+		return peers.Config{Name: f.name, Alone: true, Version: productVersion()}, nil
 	}
-	if f.listen == "" {
+	if config, err = f.standing(); f.listen == "" {
 		config.Listen, config.Quiet = privateAddress, true
 	}
 	return config, err

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -43,10 +44,10 @@ func peersCommand() *cobra.Command {
 		Long: "List the peers named, and the nodes that those know, with their ports.\n" +
 			"With no peer, ask the agent that runs on this node.",
 	}
-	outputs, agent := addJSONFlag(command), addAgentFlags(command, "a free loopback port")
+	outputs, finder, agent := addJSONFlag(command), addHostFlags(command).withSSH(), addAgentFlags(command, "a free loopback port")
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		interrupt := catchSignals()
-		addresses, err := peers.Expand(args)
+		addresses, err := finder.named(args)
 		if err != nil {
 			return err
 		}
@@ -55,33 +56,51 @@ func peersCommand() *cobra.Command {
 			return err
 		}
 		defer closeNode(node)
-
-		if len(args) == 0 {
-			addresses = []string{"127.0.0.1" + standingAddress}
-		}
-		found, failures := node.Agent().Discover(interrupt.ctx, addresses)
-		if len(args) == 0 && errors.Is(errors.Join(failures...), syscall.ECONNREFUSED) {
-			note("no agent runs on this node; name a node that runs `fabscope serve`")
-			failures = nil
-		}
-		return interrupt.or(listPeers(found, failures, outputs.json))
+		defer finder.reach(interrupt.ctx, node, addresses)()
+		return interrupt.or(listPeers(discover(interrupt.ctx, node, addresses), outputs.json))
 	}
 	return command
 }
 
-func listPeers(found []peers.Node, failures []error, asJSON bool) exitCode {
+// discover finds all that the addresses lead to or, with none, all that this node's standing agent knows.
+func discover(ctx context.Context, node *engine.Node, addresses []string) []peers.Member {
+	if len(addresses) > 0 {
+		return node.Agent().Discover(ctx, addresses)
+	}
+	members := node.Agent().Discover(ctx, []string{"127.0.0.1" + standingAddress})
+	if len(members) == 1 && members[0].Trouble != nil && errors.Is(members[0].Trouble, syscall.ECONNREFUSED) {
+		note("no agent runs on this node; name a node that runs `fabscope serve`")
+		return nil
+	}
+	return members
+}
+
+// findingOf says why a member does not answer. That is a failure only if it was named.
+func findingOf(m peers.Member) engine.Finding {
+	finding := engine.FindingFor(m.Trouble)
+	if !m.Named {
+		finding.Severity, finding.Node = engine.Warn, m.Name
+		finding.Message = m.Name + " is known to others, but " + finding.Message
+	}
+	return finding
+}
+
+func listPeers(members []peers.Member, asJSON bool) exitCode {
 	document, code := peersDocument{newEnvelope(), []peerEntry{}}, exitDone
-	for _, node := range found {
-		entry := peerEntry{Name: node.Name, Address: node.Address, Version: node.Version, Ports: listed(engine.PortsOf(node))}
-		if job := node.Job; job != nil {
+	for _, m := range members {
+		if m.Trouble != nil {
+			finding := findingOf(m)
+			fmt.Fprintln(os.Stderr, "fabscope:", report.Finding(finding))
+			if document.Findings = append(document.Findings, finding); m.Named {
+				code = exitUnreached
+			}
+			continue
+		}
+		entry := peerEntry{Name: m.Name, Address: m.Address, Version: m.Version, Ports: listed(engine.PortsOf(m.Node))}
+		if job := m.Job; job != nil {
 			entry.Job = &jobEntry{job.Holder, job.Title, job.Since}
 		}
 		document.Nodes = append(document.Nodes, entry)
-	}
-	for _, err := range failures {
-		finding := engine.FindingFor(err)
-		fmt.Fprintln(os.Stderr, "fabscope:", report.Finding(finding))
-		document.Findings, code = append(document.Findings, finding), exitUnreached
 	}
 	if asJSON {
 		return afterPrinting(code, printJSON(document))

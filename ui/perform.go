@@ -1,14 +1,20 @@
 package ui
 
 import (
+	"context"
+	"errors"
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"fabscope/engine"
+	"fabscope/peers"
 )
 
 // A performer is what run, check and matrix share: the way from a command line to a started run.
 type performer struct {
 	planned *planFlags
+	finder  *peerFlags
 	outputs *outputFlags
 	looks   *lookFlags
 	agent   *agentFlags
@@ -18,34 +24,91 @@ type performer struct {
 type attendant func(*engine.Run, output, look) exitCode
 
 func addPerformer(command *cobra.Command, benchmarks ...engine.Benchmark) *performer {
-	return &performer{addPlanFlags(command, benchmarks...), addOutputFlags(command), addLookFlags(command), addAgentFlags(command, "a free loopback port")}
+	p := &performer{planned: addPlanFlags(command, benchmarks...), finder: addPeerFlags(command)}
+	p.outputs, p.looks, p.agent = addOutputFlags(command), addLookFlags(command), addAgentFlags(command, "a free loopback port")
+	return p
+}
+
+// A performance is a checked plan, and where its result goes.
+type performance struct {
+	plan engine.Plan
+	out  output
+	look look
 }
 
 func (p *performer) perform(benchmark string, peerArgs []string, attend attendant) error {
 	interrupt := catchSignals()
-	plan, err := p.planned.plan(benchmark)
+	show, err := p.prepare(benchmark)
 	if err != nil {
 		return err
 	}
-	if err := plan.SetPeers(peerArgs); err != nil {
-		return err
-	}
-	if err := plan.Check(); err != nil {
-		return err
-	}
-	plan.Access = p.agent.access()
-	look, err := p.looks.look()
+	addresses, err := p.finder.listed(peerArgs)
 	if err != nil {
 		return err
 	}
-	out, err := p.outputs.output()
-	if err != nil {
-		return err
+	if len(addresses) > 1 || p.finder.hostfile != "" {
+		addresses = show.others(interrupt.ctx, addresses)
 	}
-	node, err := p.agent.startPassing(plan.Peer != "" || plan.From != "" || plan.Peers != nil)
+	if !p.finder.all { // else the peers are not known yet
+		if err := show.cast(addresses); err != nil {
+			return err
+		}
+	}
+	called := addresses
+	if from := show.plan.From; from != "" && !slices.Contains(called, from) {
+		called = append(slices.Clip(called), from)
+	}
+	if p.finder.ssh && len(called) == 0 {
+		return errors.New("--ssh has no other node to log in to; name a peer, or drop --ssh")
+	}
+	node, err := p.agent.startPassing(len(called) > 0 || p.finder.all)
 	if err != nil {
 		return err
 	}
 	defer closeNode(node)
-	return interrupt.or(attend(node.Start(interrupt.ctx, plan), out, look))
+	defer p.finder.reach(interrupt.ctx, node, called)()
+	if p.finder.all {
+		if err := show.castAll(interrupt.ctx, p.finder.widen(interrupt.ctx, node, addresses)); err != nil {
+			return err
+		}
+	}
+	return show.run(interrupt, node, attend)
+}
+
+func (p *performer) prepare(benchmark string) (show performance, err error) {
+	if show.plan, err = p.planned.plan(benchmark); err != nil {
+		return show, err
+	}
+	show.plan.Access = append(p.finder.access(), p.agent.access()...)
+	if show.look, err = p.looks.look(); err != nil {
+		return show, err
+	}
+	show.out, err = p.outputs.output()
+	return show, err
+}
+
+// others drops this node from a list, since it takes part anyway, unless --from replaces it.
+func (s *performance) others(ctx context.Context, addresses []string) []string {
+	if s.plan.From != "" {
+		return addresses
+	}
+	return peers.WithoutThisHost(ctx, addresses)
+}
+
+func (s *performance) cast(addresses []string) error {
+	if err := s.plan.SetPeers(addresses); err != nil {
+		return err
+	}
+	return s.plan.Check()
+}
+
+func (s *performance) castAll(ctx context.Context, found []string) error {
+	if found = s.others(ctx, found); len(found) == 0 {
+		return errors.New("--all-peers found no other node; name one that runs `fabscope serve` and knows the rest")
+	}
+	return s.cast(found)
+}
+
+func (s *performance) run(interrupt *interruption, node *engine.Node, attend attendant) error {
+	return interrupt.or(attend(node.Start(interrupt.ctx, s.plan), s.out, s.look))
 }

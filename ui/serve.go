@@ -1,14 +1,19 @@
 package ui
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"os"
+	"strconv"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"fabscope/engine"
 	"fabscope/peers"
+	"fabscope/peers/ssh"
 	"fabscope/ui/internal/report"
 )
 
@@ -19,10 +24,19 @@ func serveCommand() *cobra.Command {
 		Long: "Answer other nodes until stopped, and keep in touch with the peers named.\n" +
 			"It takes no benchmark options: the node that starts a run sends them.",
 	}
-	agent := addAgentFlags(command, standingAddress)
+	finder, agent, limits := addHostFlags(command), addAgentFlags(command, standingAddress), addLimitFlags(command)
+	attached := command.Flags().Bool("attached", false, "be the far end of --ssh")
+	command.Flags().Lookup("attached").Hidden = true
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		interrupt := catchSignals()
-		addresses, err := peers.Expand(args)
+		if *attached {
+			return serveAttached(interrupt.ctx, agent.listen)
+		}
+		addresses, err := finder.listed(args)
+		if err != nil {
+			return err
+		}
+		terms, err := limits.terms(agent.open)
 		if err != nil {
 			return err
 		}
@@ -30,18 +44,56 @@ func serveCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		config.Log = func(event peers.Event) { logAt(event.Time, event.Text) }
+		config.Limits, config.Log = terms.Limits, func(event peers.Event) { logAt(event.Time, event.Text) }
 		node, err := engine.StartNode(config)
 		if err != nil {
 			return err
 		}
-		introduce(node.Agent(), config.Open)
-		node.Agent().Join(interrupt.ctx, addresses, logNewFailures())
+		introduce(node.Agent(), terms.idle)
+		node.Agent().Join(interrupt.ctx, addresses)
+		reason := awaitEnd(interrupt.ctx, node.Agent(), terms.idle)
 		closeNode(node)
-		logLine("stopped")
-		return nil // a signal is how an agent is meant to end
+		logLine("stopped" + reason)
+		return nil // either is how an agent is meant to end
 	}
 	return command
+}
+
+// awaitEnd returns when ctx ends, or the agent has had no job for the idle time, if there is one.
+func awaitEnd(ctx context.Context, agent *peers.Agent, idle time.Duration) (reason string) {
+	if idle == 0 {
+		<-ctx.Done()
+		return ""
+	}
+	for agent.Idle() < idle {
+		select {
+		case <-ctx.Done():
+			return ""
+		case <-time.After(idle - agent.Idle()):
+		}
+	}
+	return fmt.Sprintf(" after %s without a job; `--idle-exit never` keeps it running", spellTime(idle))
+}
+
+// serveAttached runs the agent that --ssh starts, for as long as its starter is there.
+func serveAttached(ctx context.Context, port string) error {
+	ctx, key, err := ssh.Attach(ctx)
+	if err != nil {
+		return err
+	}
+	config := peers.Config{Listen: port, Key: key, Open: key == nil, Version: productVersion()}
+	node, err := engine.StartNode(config)
+	if errors.Is(err, syscall.EADDRINUSE) && port == strconv.Itoa(peers.DefaultPort) {
+		config.Listen = ":0"
+		node, err = engine.StartNode(config)
+	}
+	if err != nil {
+		return err
+	}
+	defer closeNode(node)
+	ssh.Announce(node.Agent())
+	<-ctx.Done()
+	return nil
 }
 
 func logAt(when time.Time, text string) {
@@ -50,31 +102,20 @@ func logAt(when time.Time, text string) {
 
 func logLine(text string) { logAt(time.Now(), text) }
 
-func introduce(agent *peers.Agent, open bool) {
+func introduce(agent *peers.Agent, idle time.Duration) {
 	logLine(fmt.Sprintf("fabscope %s: %s is listening on %s", productVersion(), agent.Self().Name, agent.Listening()))
-	if open {
-		logLine("open: anyone who reaches this port can run traffic here")
+	if agent.IsOpen() {
+		logLine("WARNING: THIS AGENT IS OPEN. It asks for no key: anyone who reaches this port can run traffic here")
 	}
+	if idle > 0 {
+		logLine("it exits after " + spellTime(idle) + " without a job")
+	}
+	logLine("limits: " + spellLimits(agent.Limits()))
 	ports, findings := engine.LocalPorts()
 	for _, port := range ports {
 		logLine("port " + portSummary(port))
 	}
 	for _, finding := range findings {
 		logLine(report.Finding(finding))
-	}
-}
-
-// logNewFailures tells once of each peer that cannot be met, and again only
-// if the reason changes.
-func logNewFailures() func([]peers.Node, []error) {
-	var before map[string]bool
-	return func(_ []peers.Node, failures []error) {
-		now := map[string]bool{}
-		for _, err := range failures {
-			if now[err.Error()] = true; !before[err.Error()] {
-				logLine("still trying: " + err.Error())
-			}
-		}
-		before = now
 	}
 }

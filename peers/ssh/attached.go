@@ -1,0 +1,77 @@
+package ssh
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"fabscope/peers"
+)
+
+// What the far end prints for its starter: the marker, a word, and what belongs to that.
+const (
+	marker = "fabscope-ssh: "
+	askKey = "key"
+	ready  = "ready"
+)
+
+const (
+	noKey     = "open"
+	heartbeat = 5 * time.Second
+	// abandoned is the silence after which an agent takes its starter for cut off.
+	abandoned = time.Minute
+)
+
+func keyLine(key *peers.Key) string {
+	if key == nil {
+		return noKey + "\n"
+	}
+	return key.String() + "\n"
+}
+
+// Attach is the far end of [Start]. It asks for the key, which is nil for an
+// open agent, and returns a context that ends when the starter has gone.
+func Attach(ctx context.Context) (context.Context, *peers.Key, error) {
+	// A program that was sent has no file name for ps to show.
+	_ = os.WriteFile("/proc/self/comm", []byte("fabscope"), 0)
+	ctx, leave := context.WithCancel(ctx)
+	first := make(chan string, 1)
+	go func() {
+		defer leave()
+		silence := time.AfterFunc(abandoned, leave)
+		for lines := bufio.NewScanner(os.Stdin); lines.Scan(); silence.Reset(abandoned) {
+			select {
+			case first <- lines.Text():
+			default:
+			}
+		}
+	}()
+	say(askKey)
+	select {
+	case <-ctx.Done():
+		return ctx, nil, fmt.Errorf("no key came on standard input: %w", io.EOF)
+	case line := <-first:
+		if line == noKey {
+			return ctx, nil, nil
+		}
+		key, err := peers.ParseKey(line)
+		return ctx, &key, err
+	}
+}
+
+// Announce tells the starter where the agent answers.
+func Announce(agent *peers.Agent) {
+	self := agent.Self()
+	_, _, port := peers.Split(self.Address)
+	reachedAt := ""
+	if ends := strings.Fields(os.Getenv("SSH_CONNECTION")); len(ends) == 4 {
+		reachedAt = ends[2]
+	}
+	say(fmt.Sprint(ready, " ", self.ID, " ", port, " ", reachedAt))
+}
+
+func say(text string) { fmt.Print("\n", marker, text, "\n") }

@@ -1,0 +1,91 @@
+package ui
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/docker/go-units"
+	"github.com/spf13/cobra"
+
+	"fabscope/engine"
+	"fabscope/peers"
+)
+
+// openIdleTime ends an open agent that was forgotten.
+const openIdleTime = 15 * time.Minute
+
+// limitFlags say what a standing agent lends to its callers.
+type limitFlags struct {
+	memory, threads, runTime, message, handshakes, idle string
+}
+
+type serviceTerms struct {
+	peers.Limits
+	idle time.Duration // without a job, after which the agent exits; 0 for never
+}
+
+func addLimitFlags(command *cobra.Command) *limitFlags {
+	f, g, usual := &limitFlags{}, group(command, "Limits"), peers.DefaultLimits()
+	add := func(target *string, name, placeholder, help, usual string) {
+		g.text(target, name, "", placeholder, help+" (default "+usual+")")
+	}
+	add(&f.memory, "max-memory", "SIZE", "registered memory for one job", engine.FormatSize(usual.Memory))
+	add(&f.threads, "max-threads", "N", "worker threads for one job", strconv.Itoa(usual.Threads))
+	add(&f.runTime, "max-time", "TIME", "how long one job may run", spellTime(usual.RunTime))
+	add(&f.message, "max-message", "SIZE", "one control message from a caller", engine.FormatSize(usual.Message))
+	add(&f.handshakes, "max-handshakes", "N", "connections that have not yet proved themselves", strconv.Itoa(usual.Handshakes))
+	add(&f.idle, "idle-exit", "TIME", "exit after this long without a job, or never", "never; with --open, "+spellTime(openIdleTime))
+	return f
+}
+
+func (f *limitFlags) terms(open bool) (terms serviceTerms, err error) {
+	size := func(name, text string, low, high int) int {
+		bytes, bad := units.RAMInBytes(text)
+		if text != "" && (bad != nil || bytes < int64(low) || bytes > int64(high)) {
+			err = cmp.Or(err, fmt.Errorf("--%s: %q is not a size from %s to %s", name, text, engine.FormatSize(low), engine.FormatSize(high)))
+		}
+		return int(max(bytes, 0))
+	}
+	count := func(name, text string) int {
+		const most = 1 << 16
+		number, bad := strconv.Atoi(text)
+		if text != "" && (bad != nil || number < 1 || number > most) {
+			err = cmp.Or(err, fmt.Errorf("--%s: %q is not a whole number from 1 to %d", name, text, most))
+		}
+		return number
+	}
+	span := func(name, text string) time.Duration {
+		length, bad := time.ParseDuration(text)
+		if bad != nil {
+			length, bad = time.ParseDuration(text + "s")
+		}
+		if text != "" && (bad != nil || length <= 0) {
+			err = cmp.Or(err, fmt.Errorf("--%s: %q is not a time such as 90s, 15m or 12h", name, text))
+		}
+		return length
+	}
+	terms.Limits = peers.Limits{
+		Memory: size("max-memory", f.memory, 64<<10, 1<<40), Threads: count("max-threads", f.threads), RunTime: span("max-time", f.runTime),
+		Message: size("max-message", f.message, 4<<10, 32<<20), Handshakes: count("max-handshakes", f.handshakes),
+	}
+	switch {
+	case f.idle == "" && open:
+		terms.idle = openIdleTime
+	case f.idle != "0" && !strings.EqualFold(f.idle, "never"):
+		terms.idle = span("idle-exit", f.idle)
+	}
+	return terms, err
+}
+
+func spellLimits(l peers.Limits) string {
+	return fmt.Sprintf("%s of memory, %d threads and %s for a job; %s for a message; %d handshakes at once",
+		engine.FormatSize(l.Memory), l.Threads, spellTime(l.RunTime), engine.FormatSize(l.Message), l.Handshakes)
+}
+
+// spellTime writes 15m for 15m0s.
+func spellTime(length time.Duration) string {
+	return strings.Replace(strings.Replace(length.String(), "m0s", "m", 1), "h0m", "h", 1)
+}

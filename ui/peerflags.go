@@ -1,0 +1,102 @@
+package ui
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"fabscope/engine"
+	"fabscope/peers"
+	"fabscope/peers/ssh"
+)
+
+// peerFlags are the ways to find or start peers, beyond naming them.
+type peerFlags struct {
+	group    flagGroup
+	hostfile string
+	ssh, all bool
+}
+
+func addHostFlags(command *cobra.Command) *peerFlags {
+	f := &peerFlags{group: group(command, "Peers")}
+	f.group.text(&f.hostfile, "hostfile", "", "FILE", "more peers, one host a line")
+	return f
+}
+
+func (f *peerFlags) withSSH() *peerFlags {
+	f.group.toggle(&f.ssh, "ssh", "", "start an agent on each peer through ssh, for this command only")
+	return f
+}
+
+func addPeerFlags(command *cobra.Command) *peerFlags {
+	f := addHostFlags(command).withSSH()
+	f.group.toggle(&f.all, "all-peers", "", "also take every node that the peers know")
+	return f
+}
+
+// listed returns the addresses in the arguments and the host file.
+func (f *peerFlags) listed(args []string) ([]string, error) {
+	if f.hostfile != "" {
+		kept, err := peers.ReadHostFile(f.hostfile)
+		if err != nil {
+			return nil, err
+		}
+		args = slices.Concat(args, kept)
+	}
+	return peers.Expand(args)
+}
+
+// named is listed without this node, which a list of a whole cluster includes.
+// A single peer is taken at its word.
+func (f *peerFlags) named(args []string) ([]string, error) {
+	addresses, err := f.listed(args)
+	if len(addresses) > 1 || f.hostfile != "" {
+		addresses = peers.WithoutThisHost(context.Background(), addresses)
+	}
+	return addresses, err
+}
+
+// reach starts agents for the addresses if --ssh asks for it. One that cannot
+// be started says why when it is called.
+func (f *peerFlags) reach(ctx context.Context, node *engine.Node, addresses []string) (leave func()) {
+	if !f.ssh || len(addresses) == 0 {
+		return func() {}
+	}
+	if isTerminal(os.Stderr) {
+		note(fmt.Sprintf("starting agents through ssh on %s", strings.Join(peers.Compress(addresses), " ")))
+	}
+	// The prompts of several logins at once could not be told apart.
+	return ssh.Start(ctx, node.Agent(), addresses, len(addresses) == 1 && isTerminal(os.Stdin))
+}
+
+// widen adds the nodes that the addresses know, if --all-peers asks for it.
+func (f *peerFlags) widen(ctx context.Context, node *engine.Node, addresses []string) []string {
+	if !f.all {
+		return addresses
+	}
+	var found []string
+	for _, m := range discover(ctx, node, addresses) {
+		switch {
+		case m.Trouble != nil && !m.Named:
+			note("left out: " + findingOf(m).Message)
+			continue
+		case m.Trouble != nil:
+			node.Agent().Fail(m.Dial, m.Trouble) // no need to wait for it twice
+		}
+		found = append(found, m.Dial)
+	}
+	return found
+}
+
+// access returns the arguments that a repeated command needs to find its peers
+// again. It names them all itself, so it needs no host file.
+func (f *peerFlags) access() []string {
+	if f.ssh {
+		return []string{"--ssh"}
+	}
+	return nil
+}
