@@ -22,6 +22,8 @@ type Plan struct {
 	// Access holds arguments that the repeating command needs in order to be
 	// let in, such as --open.
 	Access []string `json:"-"`
+	// Launcher, if set, is the command that started the ranks, such as srun -n 4.
+	Launcher []string `json:"-"`
 	// Live asks for ten samples a second, for a plot, and not one. Each takes a
 	// little CPU, which shows in the latency tail where no core is spare.
 	Live bool `json:"-"`
