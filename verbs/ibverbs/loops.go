@@ -49,7 +49,7 @@ func (c cq) PingPong(l *loop.Link, p loop.PingPong) loop.Runner {
 	state := &allocate[C.struct_ping_pong](1)[0]
 	*state = C.struct_ping_pong{
 		link: c.link(l, p.Traffic), lanes_in_turn: C.uint32_t(p.Lanes), count: C.uint64_t(p.Count),
-		patience: C.int64_t(p.Patience), fetches: C.bool(p.Op.Fetches()),
+		patience: C.int64_t(p.Patience), fetches: C.bool(p.Op.Fetches()), tick: tick(),
 	}
 	if p.Watches() {
 		state.watched, state.marked = (*C.uint8_t)(&l.In.Bytes[p.Size-1]), (*C.uint8_t)(&l.Out.Bytes[p.Size-1])

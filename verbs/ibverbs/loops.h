@@ -25,6 +25,8 @@ struct lane {
 	uint32_t ring_length, next_list;
 
 	uint32_t window, list, signal_every, unsignalled, unconfirmed, owed;
+	/* Set while signals fall on the ends of lists, and requests need no numbers. */
+	bool regular;
 	enum stage stage;
 	uint64_t quota, posted, completed, granted, due, told;
 	int64_t ask_at, patience;
@@ -69,6 +71,8 @@ struct ping_pong {
 	uint64_t count;
 	int64_t patience;
 	bool fetches;
+	/* Nanoseconds to a tick of the cycle counter, times 2^32; or 0 to use the system's clock. */
+	uint64_t tick;
 	/* The last bytes of the messages in and out, if arrival is seen in memory. */
 	uint8_t *watched, *marked;
 

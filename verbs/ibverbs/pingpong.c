@@ -1,4 +1,5 @@
 /* One message at a time. See loop/pingpong.go. */
+#include "clock.h"
 #include "link.h"
 
 static inline uint8_t mark(uint64_t n) { return n % 255 + 1; }
@@ -72,7 +73,7 @@ static inline int post(struct ping_pong *p, struct lane *lane, uint64_t n)
 	return flush_restocks(l);
 }
 
-static inline int await_reply(struct ping_pong *p, struct lane *lane, uint64_t n, int64_t sent, bool *back)
+static inline int await_reply(struct ping_pong *p, struct lane *lane, uint64_t n, uint64_t sent, bool *back)
 {
 	struct link *l = &p->link;
 	*back = true;
@@ -81,7 +82,7 @@ static inline int await_reply(struct ping_pong *p, struct lane *lane, uint64_t n
 			return 0;
 		if (p->watched && !lane->unconfirmed)
 			continue; /* nothing is left to fail, so only the byte matters */
-		int64_t sleep = l->lossy ? p->patience - (now() - sent) : LONGEST_SLEEP;
+		int64_t sleep = l->lossy ? p->patience - (int64_t)nanoseconds(p->tick, ticks(p->tick) - sent) : LONGEST_SLEEP;
 		if (sleep <= 0)
 			break;
 		const struct ibv_wc *wc;
@@ -98,31 +99,62 @@ static inline int await_reply(struct ping_pong *p, struct lane *lane, uint64_t n
 	return 0;
 }
 
+/* A read or an atomic is over when it completes, so a spinning worker has nothing else to look at. */
+static inline int await_fetch(struct link *l, struct lane *lane, bool *back)
+{
+	struct ibv_cq *cq = l->queue->cq;
+	struct ibv_wc *wc = l->queue->polled;
+	do {
+		int count = cq->context->ops.poll_cq(cq, 1, wc);
+		if (__builtin_expect(count < 0 || (count && wc->status), 0))
+			return count < 0 ? -EIO : (int)wc->status;
+		if (count && lane_of_request(l, wc)) {
+			lane->unconfirmed--;
+			*back = true;
+			return 0;
+		}
+	} while (ordered(l) != HALT);
+	*back = false;
+	return 0;
+}
+
 /* One reading of the clock ends a round trip and starts the next, which is posted before the last is recorded. */
-int ping(struct ping_pong *p)
+static inline __attribute__((always_inline)) int ping_with(struct ping_pong *p, const bool only_fetches)
 {
 	struct link *l = &p->link;
+	struct meter *meter = l->meter;
 	struct lane *lane = l->lanes;
-	int64_t sent = now(), round_trip = 0;
+	const uint64_t tick = p->tick, count = p->count ?: UINT64_MAX;
+	const int64_t start = now();
+	uint64_t first = ticks(tick), sent = first, round_trip = 0, n = 0;
 	bool back = false;
 	int failure = 0;
-	PUBLISH(l->meter->start, sent);
-	for (uint64_t n = 0; !failure && (!p->count || n < p->count) && ordered(l) <= (n ? GO : FINISH); n++) {
-		failure = post(p, lane, n);
-		PUBLISH(l->meter->posted, n + 1);
+	PUBLISH(meter->start, start);
+	for (; !failure && n < count && ordered(l) <= (n ? GO : FINISH); n++) {
+		if (only_fetches)
+			lane->unconfirmed++, failure = as_failure(post_work(lane->sender.qp, &lane->ring->wr));
+		else
+			failure = post(p, lane, n), PUBLISH(meter->posted, n + 1);
 		if (back)
-			record(l->meter, round_trip);
-		failure = failure ?: await_reply(p, lane, n, sent, &back);
+			record(meter, nanoseconds(tick, round_trip));
+		failure = failure ?: only_fetches ? await_fetch(l, lane, &back) : await_reply(p, lane, n, sent, &back);
 		back &= !failure;
-		round_trip = now() - sent;
+		round_trip = ticks(tick) - sent;
 		sent += round_trip;
-		if (++lane == l->lanes + p->lanes_in_turn)
+		if (!only_fetches && ++lane == l->lanes + p->lanes_in_turn)
 			lane = l->lanes;
 	}
 	if (back)
-		record(l->meter, round_trip);
-	PUBLISH(l->meter->end, sent);
+		record(meter, nanoseconds(tick, round_trip));
+	PUBLISH(meter->posted, n);
+	PUBLISH(meter->end, start + nanoseconds(tick, sent - first));
 	return failure ?: settle(p);
+}
+
+int ping(struct ping_pong *p)
+{
+	const struct link *l = &p->link;
+	return p->fetches && !l->events && !numbered(l) && p->lanes_in_turn == 1 ? ping_with(p, true) : ping_with(p, false);
 }
 
 int pong(struct ping_pong *p)

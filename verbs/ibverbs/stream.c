@@ -28,6 +28,11 @@ static inline void signal_work(struct link *l, struct lane *lane, struct work *w
 	work->wr.wr_id = request_id(l, lane, confirms);
 }
 
+static void judge_regular(const struct link *l, struct lane *lane)
+{
+	lane->regular = !numbered(l) && lane->signal_every <= lane->window && !(lane->signal_every % lane->list) && !(lane->unsignalled % lane->list);
+}
+
 /* Posts the last n requests of the lane's next list. */
 static inline int post(struct stream *s, struct lane *lane, uint32_t n, bool last)
 {
@@ -52,12 +57,49 @@ static inline int post(struct stream *s, struct lane *lane, uint32_t n, bool las
 		list[i].wr.send_flags &= ~IBV_SEND_SIGNALED;
 	list[n - 1].wr.send_flags &= ~IBV_SEND_SIGNALED;
 	lane->posted += n, s->posted += n;
+	if (n < lane->list)
+		judge_regular(l, lane);
 	return 0;
+}
+
+/* The steady state of post, kept in registers: whole lists, of which only the last request is ever signalled. */
+static inline __attribute__((always_inline)) int post_lists(struct stream *s, struct lane *lane, uint32_t room, const uint32_t list)
+{
+	struct ibv_qp *qp = lane->sender.qp;
+	typeof(qp->context->ops.post_send) post_send = qp->context->ops.post_send;
+	struct work *first = lane->ring + lane->next_list, *const end = lane->ring + lane->ring_length;
+	uint32_t until_signal = lane->signal_every - lane->unsignalled, left = room;
+	struct ibv_send_wr *bad;
+	int error = 0;
+	for (; left >= list; left -= list) {
+		if (until_signal -= list) {
+			error = post_send(qp, &first->wr, &bad);
+		} else {
+			signal_work(&s->link, lane, first + list - 1, until_signal = lane->signal_every);
+			error = post_send(qp, &first->wr, &bad);
+			first[list - 1].wr.send_flags &= ~IBV_SEND_SIGNALED;
+		}
+		if (__builtin_expect(error, 0))
+			break;
+		if ((first += list) == end)
+			first = lane->ring;
+	}
+	lane->next_list = first - lane->ring, lane->unsignalled = lane->signal_every - until_signal;
+	lane->posted += room - left, s->posted += room - left;
+	return as_failure(error);
 }
 
 static inline int fill_lane(struct stream *s, struct lane *lane)
 {
 	uint64_t limit = s->gated ? MIN(lane->quota, s->round * lane->window) : lane->quota;
+	if (lane->regular && limit - lane->posted > lane->window && lane->posted < limit) {
+		uint32_t room = lane->window - (lane->posted - lane->completed);
+		if (s->credited)
+			room = MIN(room, lane->granted + s->ahead - lane->posted);
+		TRY(lane->list == 1 ? post_lists(s, lane, room, 1) : post_lists(s, lane, room, lane->list));
+		if (!s->credited)
+			return 0;
+	}
 	while (lane->posted < limit) {
 		uint64_t n = MIN(lane->list, limit - lane->posted);
 		if (s->credited)
@@ -228,6 +270,8 @@ static int keep_full(struct stream *s)
 	if (ordered(l) == HALT)
 		return 0;
 	s->unanswered = s->converses ? l->lane_count : 0;
+	EACH_LANE(lane, s)
+		judge_regular(l, lane);
 	PUBLISH(l->meter->start, now());
 	for (enum order order; (order = ordered(l)) != HALT;) {
 		if (order == FINISH && !s->finishing)
