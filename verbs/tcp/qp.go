@@ -58,7 +58,7 @@ func (q *queuePair) notice(events uint32) {
 // awaited returns the poll events that would give it work.
 func (q *queuePair) awaited() (events int16) {
 	if q.health == working {
-		events = unix.POLLRDHUP
+		events = farEndClosed
 		if !q.in.starved {
 			events |= unix.POLLIN
 		}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -16,7 +15,6 @@ const (
 )
 
 // A socket is a non-blocking connection that the Go runtime does not watch.
-// Its calls never sleep, so they skip the scheduler.
 type socket int
 
 // detach takes the connection out of the runtime's poller, which would
@@ -45,47 +43,4 @@ func detach(conn *net.TCPConn, trafficClass int) (socket, error) {
 		return 0, fmt.Errorf("set up the data connection: %w", err)
 	}
 	return socket(fd), nil
-}
-
-// send writes up to turnBytes from the pieces, none of which is empty.
-func (s socket) send(pieces [][]byte) (int, unix.Errno) {
-	const flags = unix.MSG_DONTWAIT | unix.MSG_NOSIGNAL
-	if len(pieces) == 1 {
-		return s.transfer(unix.SYS_SENDTO, pieces[0][:min(len(pieces[0]), turnBytes)], flags)
-	}
-	var vectors [maxPieces]unix.Iovec
-	count := 0
-	for room := turnBytes; count < len(pieces) && room > 0; count++ {
-		length := min(len(pieces[count]), room)
-		vectors[count] = vector(pieces[count][:length])
-		room -= length
-	}
-	return s.transferVectors(unix.SYS_SENDMSG, vectors[:count], flags)
-}
-
-// receive fills first, which may be empty, and then second.
-func (s socket) receive(first, second []byte) (int, unix.Errno) {
-	if len(first) == 0 {
-		return s.transfer(unix.SYS_RECVFROM, second, unix.MSG_DONTWAIT)
-	}
-	vectors := [...]unix.Iovec{vector(first), vector(second)}
-	return s.transferVectors(unix.SYS_RECVMSG, vectors[:], unix.MSG_DONTWAIT)
-}
-
-func (s socket) transfer(call uintptr, b []byte, flags uintptr) (int, unix.Errno) {
-	n, _, errno := unix.RawSyscall6(call, uintptr(s), uintptr(unsafe.Pointer(&b[0])), uintptr(len(b)), flags, 0, 0)
-	return int(n), errno
-}
-
-func (s socket) transferVectors(call uintptr, vectors []unix.Iovec, flags uintptr) (int, unix.Errno) {
-	message := unix.Msghdr{Iov: &vectors[0]}
-	message.SetIovlen(len(vectors))
-	n, _, errno := unix.RawSyscall(call, uintptr(s), uintptr(unsafe.Pointer(&message)), flags)
-	return int(n), errno
-}
-
-func vector(b []byte) unix.Iovec {
-	v := unix.Iovec{Base: unsafe.SliceData(b)}
-	v.SetLen(len(b))
-	return v
 }

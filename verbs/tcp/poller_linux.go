@@ -1,3 +1,5 @@
+//go:build !portable
+
 package tcp
 
 import (
@@ -12,7 +14,8 @@ import (
 const (
 	absent = -1
 	// hangUp has the same bits for poll and for epoll.
-	hangUp = unix.POLLRDHUP | unix.POLLHUP | unix.POLLERR
+	hangUp       = farEndClosed | unix.POLLHUP | unix.POLLERR
+	farEndClosed = unix.POLLRDHUP
 )
 
 // A poller learns which of a completion queue's sockets can move data. A lone
