@@ -1,8 +1,9 @@
-// Command bench sets fabscope's figures beside perftest's, in alternating runs
-// on the null device and on Soft-RoCE. It needs an otherwise idle machine.
+// Command bench sets fabscope's figures beside those of perftest, iperf3, qperf
+// and sockperf, in alternating runs. It needs an otherwise idle machine.
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -10,13 +11,15 @@ import (
 	"os"
 	"os/signal"
 	"regexp"
+	"slices"
 	"syscall"
 
+	"fabscope/engine/perftest"
 	"fabscope/lab/binary"
 )
 
 func main() {
-	runs := flag.Int("runs", 10, "runs of each tool for each comparison")
+	runs := flag.Int("runs", 0, "runs of each tool for each comparison (default 21 on the host, 7 in the lab)")
 	only := flag.String("only", "", "a regular expression that picks comparisons by name")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -27,74 +30,52 @@ func main() {
 	}
 }
 
-// A venue is where both tools can run.
+// A venue is where the tools run. It is set up only if one of its comparisons is picked.
 type venue interface {
-	// measure runs each tool once, and returns their figures.
-	measure(ctx context.Context, c comparison, oursFirst bool) (ours, theirs float64, err error)
+	comparisons() []comparison
+	open() error
 	Close() error
 }
 
 func run(ctx context.Context, runs int, only string) error {
 	picked, err := regexp.Compile(only)
-	if err != nil || runs < 1 {
-		return errors.Join(errors.New("-only takes a regular expression, and -runs a count of 1 or more"), err)
+	if err != nil || runs < 0 {
+		return errors.Join(errors.New("-only takes a regular expression, and -runs a count"), err)
 	}
 	fabscope, err := binary.Fabscope()
 	if err != nil {
 		return err
 	}
-	fmt.Printf("Medians of %d alternating runs, with the least and greatest in brackets.\n\n", runs)
-	fmt.Printf(rowFormat, "comparison", "unit", "fabscope", "perftest", "ratio", "target")
-	for _, group := range []struct {
-		comparisons []comparison
-		open        func(context.Context, string) (venue, error)
-	}{{onNullDevice, openNullDevice}, {inLab, openLab}} {
-		var chosen []comparison
-		for _, c := range group.comparisons {
-			if picked.MatchString(c.name) {
-				chosen = append(chosen, c)
-			}
-		}
-		if chosen == nil {
+	fmt.Print("Medians of alternating runs, with the least and greatest in brackets.\n\n")
+	fmt.Printf(rowFormat, "comparison", "unit", "runs", "fabscope", "beside", "", "ratio", "target")
+	here := host{ctx, fabscope}
+	for _, place := range []venue{&nullDevice{host: here}, loopback{here}, &softRoCE{host: here}} {
+		chosen := slices.DeleteFunc(place.comparisons(), func(c comparison) bool { return !picked.MatchString(c.name) })
+		if len(chosen) == 0 {
 			continue
 		}
-		place, err := group.open(ctx, fabscope)
-		if err != nil {
+		if err := place.open(); err != nil {
 			return err
 		}
-		if err := errors.Join(compareAll(ctx, place, chosen, runs), place.Close()); err != nil {
+		if err := errors.Join(compareAll(chosen, runs), place.Close()); err != nil {
 			return err
 		}
+	}
+	if picked.MatchString(sweepName) {
+		return loopback{here}.sweep(cmp.Or(runs, 5))
 	}
 	return nil
 }
 
-func compareAll(ctx context.Context, place venue, comparisons []comparison, runs int) error {
+func compareAll(comparisons []comparison, runs int) error {
 	for _, c := range comparisons {
-		var ours, theirs []float64
-		for run := range runs {
-			a, b, err := place.measure(ctx, c, run%2 == 0)
-			for tries := 1; tries < 5 && errors.Is(err, errNoFigure); tries++ {
-				a, b, err = place.measure(ctx, c, run%2 == 0)
-			}
-			if err != nil {
-				return fmt.Errorf("%s: %w", c.name, err)
-			}
-			ours, theirs = append(ours, a), append(theirs, b)
+		figures, err := perftest.Alternate(cmp.Or(runs, c.runs, 21), [2]perftest.Tool{c.ours, c.theirs})
+		if err != nil {
+			return fmt.Errorf("%s: %w", c.name, err)
 		}
-		fmt.Print(c.row(ours, theirs))
+		for _, r := range c.rows {
+			fmt.Print(r.line(c, figures))
+		}
 	}
 	return nil
-}
-
-// inTurn runs two measurements in the given order, so that neither always goes first.
-func inTurn(oursFirst bool, ours, theirs func() (float64, error)) (a, b float64, err error) {
-	if !oursFirst {
-		b, a, err = inTurn(true, theirs, ours)
-		return a, b, err
-	}
-	if a, err = ours(); err == nil {
-		b, err = theirs()
-	}
-	return a, b, err
 }

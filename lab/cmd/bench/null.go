@@ -1,69 +1,100 @@
 package main
 
 import (
-	"context"
+	"errors"
 	"fmt"
-	"net"
 	"strings"
-	"time"
+	"sync"
 
+	"fabscope/engine/perftest"
 	"fabscope/lab/nullnic"
 )
 
-const runLimit = 2 * time.Minute
-
+// On the null device, a figure is the tool's own cost.
 type nullDevice struct {
+	host
 	*nullnic.Fabric
-	fabscope string
 }
 
-func openNullDevice(ctx context.Context, fabscope string) (venue, error) {
-	fabric, err := nullnic.New(ctx)
-	return nullDevice{fabric, fabscope}, err
+func (n *nullDevice) open() (err error) {
+	n.Fabric, err = nullnic.New(n.ctx)
+	return err
 }
 
-func (n nullDevice) measure(ctx context.Context, c comparison, oursFirst bool) (ours, theirs float64, err error) {
-	ctx, cancel := context.WithTimeout(ctx, runLimit)
-	defer cancel()
-	return inTurn(oursFirst, func() (float64, error) { return n.ours(ctx, c) }, func() (float64, error) { return n.theirs(ctx, c) })
+func (n *nullDevice) comparisons() []comparison {
+	const tuned = " -s 8 -l 128 -Q 128 -t 1024"
+	rate := func(name, ours, beside string, theirs perftest.Tool, low float64) comparison {
+		return comparison{name: "null " + name, beside: beside, ours: n.ours(ours + " -s 8 -D 250ms"), theirs: theirs, rows: []row{{megaMessages, atLeast(low)}}}
+	}
+	latency := func(name, tool, count string) comparison {
+		return comparison{
+			name: "null " + name, beside: "perftest", ours: n.ours(name + " -n " + count), theirs: n.perftest(tool + " -s 8 -n " + count),
+			rows: []row{{coarseMedian, atMost(1)}, {unit: tail}, {unit: worst}},
+		}
+	}
+	const watched = "write-bw -s 8 -D 1s"
+	return []comparison{
+		rate("write-bw -l 1", "write-bw -l 1", "perftest", n.perftest("ib_write_bw -s 8 -n 8000000"), 2.5),
+		rate("read-bw -l 1", "read-bw -l 1", "perftest", n.perftest("ib_read_bw -s 8 -n 8000000"), 2.5),
+		rate("write-bw", "write-bw", "perftest, tuned", n.perftest("ib_write_bw -n 38400000 -I 8"+tuned), 0.95),
+		rate("read-bw", "read-bw", "perftest, tuned", n.perftest("ib_read_bw -n 38400000"+tuned), 0.95),
+		rate("send-bw", "send-bw", "perftest, tuned", n.perftest("ib_send_bw -n 3840000 -I 8 -r 4096 --recv_post_list 128"+tuned), 1),
+		latency("read-lat", "ib_read_lat", "1000000"),
+		latency("send-lat", "ib_send_lat", "300000"),
+		rate("write-bw, 2 threads", "write-bw -P 2", "2 floors", n.twoFloors, 0.9),
+		{name: "null explorer", beside: "fabscope run", ours: n.explorer(watched), theirs: n.ours(watched), rows: []row{{megaMessages, atLeast(0.95)}}},
+	}
 }
 
 // ours also holds what fabscope reports to what the device counted.
-func (n nullDevice) ours(ctx context.Context, c comparison) (float64, error) {
-	command := n.Command(ctx, n.fabscope, strings.Fields("run --open --json "+c.ours)...)
-	output, err := command.Output()
-	if err != nil {
-		return 0, fmt.Errorf("fabscope: %w: %s", err, output)
+func (n *nullDevice) ours(args string) perftest.Tool {
+	return func() (none perftest.Figures, err error) {
+		output, pid, err := n.output(n.Env(), n.fabscope, strings.Fields("run --json "+args)...)
+		if err != nil {
+			return none, err
+		}
+		points, err := pointsOf(output)
+		if err != nil {
+			return none, err
+		}
+		tally, err := n.Tally(n.ctx, pid)
+		if err != nil {
+			return none, err
+		}
+		point := points[0]
+		reported := point.Operations + point.WarmupOperations + point.ProbeOperations
+		if point.LatencyIs == "half-round-trip" {
+			reported *= 2 // the replies
+		}
+		if reported += point.ControlMessages; reported != tally.Requests.Total() {
+			return none, fmt.Errorf("fabscope accounts for %d requests, but the device counted %d", reported, tally.Requests.Total())
+		}
+		return perftest.Of(point), nil
 	}
-	point, err := ourPoint(output)
-	if err != nil {
-		return 0, err
-	}
-	tally, err := n.Tally(ctx, command.Process.Pid)
-	if err != nil {
-		return 0, err
-	}
-	reported := point.Operations + point.WarmupOperations + point.ProbeOperations
-	if point.LatencyIs == "half-round-trip" {
-		reported *= 2 // the replies
-	}
-	if reported += point.ControlMessages; reported != tally.Requests.Total() {
-		return 0, fmt.Errorf("fabscope accounts for %d requests, but the device counted %d", reported, tally.Requests.Total())
-	}
-	return c.unit.of(point), nil
 }
 
-func (n nullDevice) theirs(ctx context.Context, c comparison) (float64, error) {
-	free, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	if err != nil {
-		return 0, err
+func (n *nullDevice) perftest(tool string) perftest.Tool {
+	tool += " -F -p $PORT"
+	return func() (perftest.Figures, error) {
+		output, err := n.served(n.Env(), tool, tool+" 127.0.0.1")
+		if err != nil {
+			return perftest.Figures{}, err
+		}
+		return perftest.Read(output)
 	}
-	port := int(free.Addr().(*net.TCPAddr).AddrPort().Port())
-	free.Close()
-	tool := fmt.Sprintf("timeout %.0f %s", runLimit.Seconds(), c.perftest(port))
-	output, err := n.Command(ctx, "bash", "-c", fmt.Sprintf("%s >/dev/null & %s; %s 127.0.0.1; wait", tool, untilListening(port), tool)).CombinedOutput()
-	if err != nil {
-		return 0, fmt.Errorf("perftest: %w: %s", err, output)
+}
+
+func (n *nullDevice) twoFloors() (perftest.Figures, error) {
+	var rates [2]float64
+	var failures [2]error
+	var running sync.WaitGroup
+	for i := range rates {
+		running.Go(func() {
+			output, _, err := n.output(n.Env(), n.Floor(), "64", "0.25")
+			_, unread := fmt.Sscan(output, &rates[i])
+			failures[i] = errors.Join(err, unread)
+		})
 	}
-	return c.unit.fromPerftest(string(output))
+	running.Wait()
+	return perftest.Figures{Mops: rates[0] + rates[1]}, errors.Join(failures[:]...)
 }
