@@ -8,8 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"fabscope/engine"
-	"fabscope/peers"
+	"fabscope/ui/internal/demo"
 	"fabscope/ui/internal/explorer"
+	"fabscope/ui/internal/report"
 	"fabscope/verbs"
 )
 
@@ -36,31 +37,36 @@ func demoCommand() *cobra.Command {
 		if err := needTerminal(); err != nil {
 			return err
 		}
-		return demo(count, look)
+		return exploreDemo(count, look)
 	}
 	return command
 }
 
-func demo(count int, look look) error {
+func exploreDemo(count int, look look) error {
 	interrupt := catchSignals()
-	config := explorer.Config{Plan: engine.Plan{Benchmark: firstBenchmark, Device: verbs.TCPDevice}, Demo: true}
-	key := peers.NewKey()
-	for i := range count {
-		node, err := engine.StartNode(peers.Config{Name: fmt.Sprint("demo", i+1), Listen: privateAddress, Key: &key, Version: productVersion()})
-		if err != nil {
-			return err
-		}
-		defer closeNode(node)
-		if i == 0 {
-			config.Node = node
-		} else {
-			config.Peers = append(config.Peers, node.Agent().Self().Address)
-		}
+	fabric, err := demo.Start(count, productVersion())
+	if err != nil {
+		return err
 	}
-	return explore(interrupt, config, look, output{})
+	defer fabric.Close()
+	return explore(interrupt, explorer.Config{
+		Node: fabric.Nodes[0], Peers: fabric.Peers(), Demo: fabric,
+		// Spinning workers would starve the links, which run in this process too.
+		Plan: engine.Plan{Benchmark: firstBenchmark, Device: verbs.TCPDevice, Events: true},
+	}, look, output{})
 }
 
-var demoPeer = regexp.MustCompile(`( --from)? 127\.0\.0\.1:\d+`)
+// afterDemo returns a command that still works once the demo's nodes are gone:
+// a pair runs against this node, and the others name the nodes to put in.
+func afterDemo(result engine.Result) string {
+	peer := ""
+	if report.KindOf(result) != engine.KindPair {
+		peer = " NODE..."
+	}
+	return demoPeers.ReplaceAllString(demoFrom.ReplaceAllString(result.Command, ""), peer)
+}
 
-// withoutPeers turns a command of the demo into one that works after its nodes are gone.
-func withoutPeers(command string) string { return demoPeer.ReplaceAllString(command, "") }
+var (
+	demoFrom  = regexp.MustCompile(` --from \S+`)
+	demoPeers = regexp.MustCompile(`( '?127\.0\.0\.1:\S+)+`)
+)

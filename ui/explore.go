@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -13,32 +15,35 @@ import (
 	"fabscope/engine"
 	"fabscope/peers"
 	"fabscope/ui/internal/explorer"
-	"fabscope/ui/internal/report"
+	"fabscope/ui/internal/saved"
+	"fabscope/ui/internal/view"
 )
 
 const firstBenchmark = "write-bw"
 
 func exploreCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "fabscope [PEER...]",
+		Use: "fabscope [PEER...] [FILE.json...]",
 		Long: "Explore RDMA links (InfiniBand, RoCE) from the terminal.\n\n" +
 			"Start `fabscope serve` on one node, and `fabscope THAT-NODE` on another.\n" +
 			"PEER is a host, host:port, an IP address, or a list such as gpu[01-16,20].\n" +
-			"The explorer takes the options of `fabscope run` as its first settings.",
+			"The explorer takes the options of `fabscope run` as its first settings.\n" +
+			"An argument that ends in .json is a saved run to open; of two, the first is laid over the second.",
 		Args: mistakenForPeer,
 	}
-	planned := addPlanFlags(command, engine.Catalogue()...)
+	planned := addPlanFlags(command, explorer.Benchmarks()...)
 	command.Flags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
 	benchmark := firstBenchmark
 	group(command, "Explorer").text(&benchmark, "benchmark", "", "NAME", "the benchmark to begin with")
+	finder := addPeerFlags(command)
 	outputs, looks, agent := addOutputFlags(command), addLookFlags(command), addAgentFlags(command, standingAddress)
 
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		config, err := firstSettings(planned, benchmark, args)
+		config, err := firstSettings(planned, finder, benchmark, args)
 		if err != nil {
 			return err
 		}
-		config.Plan.Access = agent.access()
+		config.Plan.Access = append(agent.access(), finder.access()...)
 		look, err := looks.look()
 		if err != nil {
 			return err
@@ -55,17 +60,35 @@ func exploreCommand() *cobra.Command {
 			return err
 		}
 		defer closeNode(config.Node)
+		defer finder.reach(interrupt.ctx, config.Node, config.Peers)()
 		return explore(interrupt, config, look, out)
 	}
 	return command
 }
 
-func firstSettings(planned *planFlags, benchmark string, args []string) (config explorer.Config, err error) {
+func firstSettings(planned *planFlags, finder *peerFlags, benchmark string, args []string) (config explorer.Config, err error) {
 	if config.Plan, err = planned.plan(benchmark); err != nil {
 		return config, err
 	}
-	if config.Peers, err = peers.Expand(args); err != nil {
+	var hosts []string
+	for _, arg := range args {
+		if !strings.EqualFold(filepath.Ext(arg), ".json") {
+			hosts = append(hosts, arg)
+			continue
+		}
+		result, err := saved.ReadFile(arg)
+		if err != nil {
+			return config, err
+		}
+		config.Saved = append(config.Saved, view.Saved(filepath.Base(arg), result))
+	}
+	if config.Peers, err = finder.named(hosts); err != nil {
 		return config, err
+	}
+	config.AllPeers = finder.all
+	// The nodes of a group can still be chosen on screen, where the form says what it lacks.
+	if b, _ := engine.Lookup(benchmark); b.Kind != engine.KindPair {
+		return config, nil
 	}
 	trial := config.Plan
 	if len(config.Peers) > 0 {
@@ -115,12 +138,12 @@ func explore(interrupt *interruption, config explorer.Config, look look, out out
 		}
 		return interrupt.or(code)
 	}
-	if config.Demo {
-		last.Command = withoutPeers(last.Command)
+	if config.Demo != nil {
+		last.Command = afterDemo(*last)
 	}
 	saveErr := out.save(*last)
 	if !out.toStdout {
-		code = afterPrinting(code, cmp.Or(report.Text(os.Stdout, *last, look.unit, widthOf(os.Stdout)), printRepeat(*last)))
+		code = afterPrinting(code, cmp.Or(show(os.Stdout, *last, look, widthOf(os.Stdout)), printRepeat(*last)))
 	}
 	return interrupt.or(out.finish(*last, saveErr, code))
 }

@@ -1,10 +1,6 @@
 package explorer
 
 import (
-	"errors"
-	"fmt"
-	"strings"
-
 	"charm.land/bubbles/v2/textinput"
 	tea "charm.land/bubbletea/v2"
 
@@ -18,8 +14,10 @@ const maxTyped = 4096
 type editor struct {
 	input        textinput.Model
 	prompt, help string
-	accept       func(text string) error
-	// eager editors try the text after every key.
+	// completions are what tab can finish.
+	completions []string
+	accept      func(text string) error
+	// eager editors try the text after every key, and the empty text when cancelled.
 	eager bool
 	err   error
 }
@@ -28,8 +26,10 @@ func (m *model) edit(e editor, text string) {
 	e.input = textinput.New()
 	e.input.Prompt, e.input.CharLimit = "", maxTyped
 	e.input.KeyMap.Paste.SetEnabled(false) // it would run a clipboard program; the terminal's own paste works
-	e.input.SetStyles(textinput.Styles{Focused: textinput.StyleState{Text: m.theme.strong}})
+	e.input.SetStyles(textinput.Styles{Focused: textinput.StyleState{Text: m.theme.Strong, Suggestion: m.theme.Faint}})
+	e.input.ShowSuggestions = len(e.completions) > 0
 	e.input.SetValue(text)
+	e.input.SetSuggestions(e.completions)
 	e.input.Focus()
 	m.editor = &e
 }
@@ -47,27 +47,32 @@ func (e *editor) view(width int) string {
 	return e.input.View()
 }
 
-// commit closes the editor, unless its text is wrong.
-func (m *model) commit() bool {
-	if m.editor.err = m.editor.accept(m.editor.input.Value()); m.editor.err != nil {
-		return false
+// guide says what to type, or what is wrong with it.
+func (e *editor) guide(t theme, width int) []string {
+	if e.err != nil {
+		return ends(paragraph(t.Bad, "Not accepted:", peers.Printable(e.err.Error()), width))
 	}
-	m.editor = nil
-	return true
+	return []string{t.Faint.Render(e.help)}
 }
 
-// editField starts typing in the focused field. On the peer, that adds one.
-func (m *model) editField(text string) {
-	switch f := m.focused(); {
-	case f.option != nil && !f.option.IsSwitch():
-		m.edit(editor{accept: f.set, help: f.help}, text)
-	case m.screen == setupScreen && m.cursors[setupScreen] == 0:
-		m.addPeer(text)
+// commit closes the editor, unless its text is wrong.
+func (m *model) commit() bool {
+	e := m.editor
+	if e.err = e.accept(e.input.Value()); e.err == nil {
+		m.editor = nil
 	}
+	return e.err == nil
+}
+
+func (m *model) cancel() {
+	if m.editor.eager {
+		_ = m.editor.accept("") // which it always takes
+	}
+	m.editor = nil
 }
 
 func (m *model) paste(msg tea.PasteMsg) {
-	if m.editor == nil && m.screen&forms != 0 {
+	if m.editor == nil && m.question == nil && m.screen == benchScreen {
 		m.editField("")
 	}
 	if m.editor != nil {
@@ -75,42 +80,17 @@ func (m *model) paste(msg tea.PasteMsg) {
 	}
 }
 
-func (m *model) addPeer(text string) {
-	m.cursors[setupScreen] = 0
-	m.edit(editor{
-		prompt: "Add a peer:", help: "a host, host:port, an IP address, or a list such as gpu[01-16]",
-		accept: func(text string) error {
-			if strings.TrimSpace(text) == "" {
-				return nil
-			}
-			addresses, err := peers.Expand([]string{text})
-			if err != nil {
-				return err
-			}
-			if len(addresses) == 0 {
-				return errors.New("that names no host")
-			}
-			m.roster.name(addresses...)
-			m.wanted.Peer = addresses[0]
-			m.roster.refresh(m.wanted.Peer)
-			return nil
-		},
-	}, text)
+// A question waits for one of its answers, or for esc.
+type question struct {
+	text    string
+	answers []binding
 }
 
-func (m *model) findPeer() {
-	m.cursors[setupScreen] = 0
-	m.edit(editor{
-		prompt: "Find a peer:", help: "any part of its name or address", eager: true,
-		accept: func(text string) error {
-			found, ok := m.roster.find(text)
-			if !ok {
-				return fmt.Errorf("no peer in the list matches %q; press esc, then a to add one", text)
-			}
-			if text != "" {
-				m.wanted.Peer = found.address
-			}
-			return nil
-		},
-	}, "")
+func (m *model) ask(text string, answers ...binding) {
+	answers = append(answers, binding{keys: "esc n q", label: "n", short: "no", act: func(*model, string) {}})
+	m.editor, m.question = nil, &question{peers.Printable(text), answers}
+}
+
+func answer(key, short string, act action) binding {
+	return binding{keys: key, short: short, act: does(act)}
 }

@@ -1,5 +1,5 @@
-// Package explorer is the interactive screen: choose a peer and a benchmark,
-// run it, and watch the plots.
+// Package explorer is the interactive screen: choose nodes and a benchmark,
+// run it, turn its knobs, and compare the runs. Package view draws the panes.
 package explorer
 
 import (
@@ -9,37 +9,47 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"fabscope/engine"
+	"fabscope/ui/internal/demo"
 	"fabscope/ui/internal/plot"
 	"fabscope/ui/internal/report"
+	"fabscope/ui/internal/view"
 )
 
 // Config is what the explorer starts with.
 type Config struct {
 	Node *engine.Node
-	// Peers are host:port addresses to join. The first is chosen, unless Plan names one.
+	// Peers are host:port addresses to join. All are selected, and the first is
+	// the far end of a pair, unless Plan names one.
 	Peers []string
+	// AllPeers selects every node that is found.
+	AllPeers bool
 	// Plan holds the first settings. Its Benchmark may be empty.
-	Plan  engine.Plan
+	Plan engine.Plan
+	// Saved are runs from files. The last is shown, with the one before laid over it.
+	Saved []view.Run
 	Unit  report.Unit
 	Style plot.Style
-	// Demo starts a sweep at once.
-	Demo bool
+	// Demo, if set, is the only fabric that can be reached. Traffic starts at once.
+	Demo *demo.Fabric
 	// Notice is a line to show at the start.
 	Notice string
 }
 
-// Run takes over the terminal until the operator quits or ctx ends, and stops
-// any run under way. It returns the latest result that has points, else the
-// latest that failed, else nil.
-func Run(ctx context.Context, config Config) (*engine.Result, error) {
-	session, end := context.WithCancel(ctx)
-	defer end()
-	go config.Node.Agent().Join(session, config.Peers, nil)
+// Benchmarks lists all that the explorer can run: the catalogue, check and matrix.
+func Benchmarks() []engine.Benchmark {
+	return append(engine.Catalogue(), checkBenchmark, matrixBenchmark)
+}
 
-	m := newModel(session, config)
-	program := tea.NewProgram(m, tea.WithoutSignalHandler())
+// Run takes over the terminal until the operator quits or ctx ends, and stops
+// any run under way. It returns the latest result that measured something, else
+// the latest that failed, else nil.
+func Run(ctx context.Context, config Config) (*engine.Result, error) {
+	sitting, end := context.WithCancel(ctx)
+	defer end()
+	m := newModel(sitting, config)
+	program := tea.NewProgram(m, tea.WithoutSignalHandler(), tea.WithFPS(m.pace.flushes()))
 	// Quitting, unlike being killed, lets the program finish its last frame and tidy up.
-	defer context.AfterFunc(ctx, program.Quit)()
+	defer context.AfterFunc(ctx, func() { program.Send(action((*model).quit)) })()
 	_, err := program.Run()
 
 	end()

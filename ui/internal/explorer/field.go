@@ -2,144 +2,146 @@ package explorer
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	"fabscope/engine"
 	"fabscope/verbs"
 )
 
-// headlineOptions stand on the opening screen, below the peer and the benchmark.
-var headlineOptions = []string{"size", "window", "threads", "duration"}
+// leadingOptions stand first in the form, below the benchmark and its nodes.
+var leadingOptions = []string{"size", "window", "threads", "duration", "continuous"}
 
-// A field is one row of a form.
+var options = engine.Options()
+
+// A field is one row of the form.
 type field struct {
-	name, help string
-	// title heads the list of choices; in the options, the field's group.
-	title string
+	name, help, group string
 	// value is "" for the default, and text is what shows.
 	value, text string
-	isDefault   bool
-	choices     []choice
-	set         func(value string) error
-	// option is nil for the peer and the benchmark, which cannot be typed in place.
+	// choices are worked out only for the field in focus, under their title.
+	title   string
+	choices func() []choice
+	set     func(value string) error
+	// option is nil for the benchmark and the nodes.
 	option *engine.Option
 }
 
 type choice struct {
 	value, text string
-	// note is worked out only for the choices on screen.
-	note func(width int) string
+	note        func() string
 }
 
-func (f field) chosen() int {
-	return slices.IndexFunc(f.choices, func(c choice) bool { return c.value == f.value })
+func chosen(choices []choice, value string) int {
+	return slices.IndexFunc(choices, func(c choice) bool { return c.value == value })
 }
 
-// step wraps round for single steps, and stops at the ends for longer ones.
-func (f field) step(by int) {
-	count := len(f.choices)
-	to := min(max(f.chosen()+by, 0), count-1)
-	if by == 1 || by == -1 {
-		to = (f.chosen() + by + count) % count
-	}
-	_ = f.set(f.choices[to].value) // every choice is valid
+// takes reports whether the benchmark has an option.
+func takes(b engine.Benchmark, name string) bool {
+	return slices.ContainsFunc(options, func(o engine.Option) bool { return o.Name == name && o.Applies(b) })
 }
 
-func optionNamed(name string) engine.Option {
-	options := engine.Options()
-	return options[slices.IndexFunc(options, func(o engine.Option) bool { return o.Name == name })]
+// setOption is for values that are known to be valid.
+func setOption(plan *engine.Plan, name, value string) {
+	_ = options[slices.IndexFunc(options, func(o engine.Option) bool { return o.Name == name })].Set(plan, value)
 }
 
-// fields are the rows of the form on screen.
+// fields are the rows of the form: only what applies to the benchmark.
 func (m *model) fields() []field {
-	var fields []field
-	if m.screen == setupScreen {
-		fields = []field{m.peerField(), m.benchmarkField()}
-	}
-	for _, option := range engine.Options() {
-		if option.Applies(m.benchmark) && (m.screen == optionsScreen || slices.Contains(headlineOptions, option.Name)) {
-			fields = append(fields, m.optionField(option))
+	plan := m.wanted.For(m.benchmark)
+	defaults := plan.WithDefaults()
+	leading, rest := []field{m.benchmarkField(), m.nodesField()}, []field(nil)
+	for i := range options {
+		option := &options[i]
+		if !option.Applies(m.benchmark) {
+			continue
+		}
+		f := field{
+			name: option.Name, help: option.Help, value: option.Get(plan), option: option, title: "Usual values",
+			text:    cmp.Or(option.Get(plan), option.Get(defaults), "-"),
+			choices: func() []choice { return m.choicesFor(*option, plan) },
+			set:     func(text string) error { return option.Set(&m.wanted, text) },
+		}
+		if option.IsSwitch() {
+			f.text = map[string]string{"": "off", "true": "on"}[f.value]
+		}
+		if slices.Contains(leadingOptions, option.Name) {
+			leading = append(leading, f)
+		} else {
+			f.group = option.Group
+			rest = append(rest, f)
 		}
 	}
-	m.cursors[m.screen] = min(max(m.cursors[m.screen], 0), len(fields)-1)
-	return fields
+	return append(leading, rest...)
 }
 
-func (m *model) focused() field {
-	fields := m.fields()
-	return fields[m.cursors[m.screen]]
-}
-
-func (m *model) peerField() field {
-	f := field{
-		name: "peer", title: "Peers", value: m.wanted.Peer, text: m.roster.at(m.wanted.Peer).name,
-		help: "the far end: any node that runs fabscope, or this one against itself",
-		set:  func(address string) error { m.wanted.Peer = address; return nil },
-	}
-	if f.value == "" {
-		f.text = "this node"
-	}
-	for _, p := range m.roster.peers {
-		f.choices = append(f.choices, choice{p.address, p.name, func(int) string { return m.peerNote(p) }})
-	}
-	return f
-}
-
-func (m *model) peerNote(p peer) string {
-	t := m.theme
-	switch {
-	case p.address == "":
-		return t.faint.Render("this node, against itself")
-	case p.trouble.ID != "":
-		return t.warn.Render(p.trouble.ID) + t.faint.Render(", retrying")
-	case !p.reached:
-		return t.faint.Render("calling" + t.ellipsis)
-	case p.job.Holder != "":
-		return t.warn.Render("busy: held by " + p.job.Holder)
-	}
-	note := portSummary(p.ports())
-	if address := engine.ShortAddress(p.address); address != p.name {
-		note += t.dot + address
-	}
-	return t.faint.Render(note)
-}
+func (m *model) focused() field { return m.fields()[m.row()] }
 
 func (m *model) benchmarkField() field {
-	t := m.theme
-	f := field{
+	return field{
 		name: "benchmark", title: "Benchmarks", value: m.benchmark.Name, text: m.benchmark.Name, help: m.benchmark.Summary,
-		set: func(name string) (err error) { m.benchmark, err = engine.Lookup(name); return err },
+		set: func(name string) error {
+			b, err := engine.Lookup(strings.TrimSpace(name))
+			if err == nil {
+				m.benchmark = b
+			}
+			return err
+		},
+		choices: func() (choices []choice) {
+			for _, b := range Benchmarks() {
+				choices = append(choices, choice{b.Name, b.Name, func() string { return m.theme.Faint.Render(b.Summary) }})
+			}
+			return choices
+		},
 	}
-	for _, b := range engine.Catalogue() {
-		f.choices = append(f.choices, choice{b.Name, b.Name, func(width int) string { return t.faint.Render(t.brief(b.Summary, width)) }})
-	}
-	return f
 }
 
-func (m *model) optionField(option engine.Option) field {
-	cleared := m.plan()
-	_ = option.Set(&cleared, "") // clearing cannot fail
-	fallback := option.Get(cleared.WithDefaults())
+// nodesField is the far end of a pair, or else the selected nodes.
+func (m *model) nodesField() field {
+	if m.benchmark.Kind == engine.KindPair {
+		f := field{
+			name: "peer", title: "Peers", value: m.wanted.Peer, text: m.roster.at(m.wanted.Peer).name,
+			help: "the far end: any node that runs fabscope, or this one against itself",
+			set:  func(address string) error { m.wanted.Peer = address; return nil },
+			choices: func() (choices []choice) {
+				for _, p := range m.roster.peers {
+					choices = append(choices, choice{p.address, p.name, func() string { return m.peerState(p) }})
+				}
+				return choices
+			},
+		}
+		if f.value == "" {
+			f.text = "this node"
+		}
+		return f
+	}
 	f := field{
-		name: option.Name, help: option.Help, title: option.Group, value: option.Get(m.plan()), option: &option,
-		set: func(text string) error { return option.Set(&m.wanted, text) },
+		name: "nodes", title: "Nodes", help: "the nodes that take part with this one; n selects them one by one",
+		text: fmt.Sprintf("this + %d", len(m.roster.selection())),
+		set:  func(all string) error { m.roster.all = all != ""; return nil },
+		choices: func() []choice {
+			found := func() string { return m.theme.Faint.Render(plural(m.roster.answering(), "peer") + " so far") }
+			selected := func() string { return m.theme.Faint.Render(m.roster.names(m.roster.picked())) }
+			return []choice{{"", "selected", selected}, {"all", "all found", found}}
+		},
 	}
-	if option.IsSwitch() {
-		f.choices = []choice{{text: "off"}, {value: "true", text: "on"}}
-	} else {
-		f.choices = m.choicesFor(option, fallback, f.value)
+	if m.roster.all {
+		f.value = "all"
 	}
-	f.text, f.isDefault = f.choices[f.chosen()].text, f.value == ""
 	return f
 }
 
 // choicesFor lists the usual values, with the default and whatever was typed among them.
-func (m *model) choicesFor(option engine.Option, fallback, current string) []choice {
-	byDefault := choice{text: cmp.Or(fallback, "-"), note: func(int) string { return m.theme.faint.Render("default") }}
-	var choices []choice
-	has := func(value string) bool {
-		return slices.ContainsFunc(choices, func(c choice) bool { return c.value == value })
+func (m *model) choicesFor(option engine.Option, plan engine.Plan) []choice {
+	if option.IsSwitch() {
+		return []choice{{text: "off"}, {value: "true", text: "on"}}
 	}
+	current := option.Get(plan)
+	setOption(&plan, option.Name, "")
+	fallback := option.Get(plan.WithDefaults())
+	byDefault := choice{text: cmp.Or(fallback, "-"), note: func() string { return m.theme.Faint.Render("default") }}
+	var choices []choice
 	for _, text := range m.usualValues(option) {
 		var scratch engine.Plan
 		if option.Set(&scratch, text) != nil {
@@ -147,14 +149,14 @@ func (m *model) choicesFor(option engine.Option, fallback, current string) []cho
 		}
 		if value := option.Get(scratch); value == fallback && value != current {
 			choices = append(choices, byDefault)
-		} else if !has(value) {
+		} else if chosen(choices, value) < 0 {
 			choices = append(choices, choice{value: value, text: value})
 		}
 	}
-	if !has("") {
+	if chosen(choices, "") < 0 {
 		choices = slices.Insert(choices, 0, byDefault)
 	}
-	if !has(current) {
+	if chosen(choices, current) < 0 {
 		choices = append(choices, choice{value: current, text: current})
 	}
 	return choices
@@ -163,18 +165,61 @@ func (m *model) choicesFor(option engine.Option, fallback, current string) []cho
 // usualValues adds what only the explorer knows: the ports and peers at hand.
 func (m *model) usualValues(option engine.Option) []string {
 	values := slices.Clone(option.Choices)
-	switch option.Value {
-	case "PORT":
-		for _, e := range m.ends() {
-			for _, port := range e.ports {
+	switch {
+	case strings.HasPrefix(option.Value, "PORT"):
+		for _, p := range m.participants(2) {
+			for _, port := range m.portsOf(p) {
 				values = append(values, port.Name())
 			}
 		}
 		values = append(values, verbs.TCPDevice)
-	case "PEER":
+	case option.Value == "PEER":
 		for _, p := range m.roster.peers[1:] {
 			values = append(values, p.address)
 		}
 	}
 	return values
+}
+
+func (m *model) moveField(key string) {
+	count := len(m.fields())
+	m.rows[benchScreen] = (m.row() + strides[key] + count) % count
+}
+
+func (m *model) stepField(key string) {
+	f := m.focused()
+	choices := f.choices()
+	_ = f.set(choices[(chosen(choices, f.value)+strides[key]+len(choices))%len(choices)].value) // every choice is valid
+}
+
+func (m *model) clearField() { _ = m.focused().set("") } // the benchmark has no default, and stays
+
+func (m *model) typable() bool {
+	option := m.focused().option
+	return option == nil || !option.IsSwitch()
+}
+
+func (m *model) editValue() {
+	if f := m.focused(); f.option != nil {
+		m.editField(f.value)
+	} else {
+		m.editField("")
+	}
+}
+
+// editField starts typing in the focused field. On the nodes, that names some.
+func (m *model) editField(text string) {
+	switch f := m.focused(); {
+	case !m.typable():
+	case f.option != nil:
+		m.edit(editor{accept: f.set, help: f.help}, text)
+	case f.name == "benchmark":
+		var names []string
+		for _, c := range f.choices() {
+			names = append(names, c.value)
+		}
+		m.edit(editor{prompt: "Benchmark:", accept: f.set, completions: names, help: "its name, or perftest's; tab completes it"}, text)
+	default:
+		m.addPeers(text)
+	}
 }

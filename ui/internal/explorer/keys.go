@@ -1,196 +1,136 @@
 package explorer
 
 import (
-	"math"
 	"slices"
-	"strings"
 
 	tea "charm.land/bubbletea/v2"
-	"charm.land/lipgloss/v2"
 
-	"fabscope/ui/internal/plot"
+	"fabscope/ui/internal/demo"
 	"fabscope/ui/internal/report"
 )
 
-// A binding is one row of the key table, which drives dispatch, the footer and the help.
-type binding struct {
-	keys []string
-	// label stands for the keys. The footer shows those with a short word, and the help the long one.
-	label, short, long string
-	on                 screen
-	when               func(*model) bool
-	act                func(m *model, key string)
-	// command is for the keys that only the terminal program can act on.
-	command tea.Cmd
+// bindings is the key table. Of the rows that hold a key, the first that applies
+// acts, and the footer keeps the earliest hints.
+var bindings []binding
+
+func init() { // its rows lead back to the table, which a plain initialiser cannot do
+	bindings = slices.Concat(benchKeys, nodeKeys, knobKeys, viewKeys, runsKeys, startKeys, demoKeys, pageKeys, typingKeys, commonKeys)
 }
 
-const pageStep = 10
+var benchKeys = on(benchScreen,
+	binding{keys: "enter", short: "run", long: "run with the settings shown", act: does((*model).runForm)},
+	binding{keys: verticalKeys + " tab shift+tab", label: "↑↓", short: "move", long: "go to another setting (also k, j, tab)", act: (*model).moveField},
+	binding{keys: horizontalKeys + " space", label: "←→", short: "change", long: "step through its usual values (also h, l, space)", act: (*model).stepField},
+	binding{keys: jumpKeys, label: "pgup pgdn", long: "jump through the form (also home, end, g, G)", act: (*model).scroll},
+	binding{keys: "0 1 2 3 4 5 6 7 8 9", label: "0-9", long: "type a new value, as on the command line", act: (*model).editField},
+	binding{keys: "e /", short: "type", long: "edit the value, or type a name", when: (*model).typable, act: does((*model).editValue)},
+	binding{keys: "backspace delete", label: "del", long: "go back to its default", act: does((*model).clearField)},
+)
 
-// strides say how far each moving key goes.
-var strides = map[string]int{
-	"up": -1, "k": -1, "shift+tab": -1, "down": 1, "j": 1, "tab": 1,
-	"left": -1, "h": -1, "right": 1, "l": 1, "space": 1,
-	"pgup": -pageStep, "pgdown": pageStep, "home": -math.MaxInt32, "end": math.MaxInt32,
-}
+var nodeKeys = slices.Concat(on(nodesScreen,
+	binding{keys: "space", short: "select", long: "select the node, or drop it; a pair uses the latest", act: does((*model).toggleNode)},
+	binding{keys: "A", short: "all", long: "select all that are listed, or none", act: does((*model).toggleAll)},
+	binding{keys: "/", short: "filter", long: "filter by name, address, port or state", act: does((*model).filterNodes)},
+	binding{keys: "esc", short: "unfilter", long: "drop the filter", when: func(m *model) bool { return m.filter != "" }, act: does(func(m *model) { m.setFilter("") })},
+	binding{keys: "enter right l", short: "ports", long: "show its ports and their live traffic", act: does((*model).openPorts)},
+	binding{keys: verticalKeys + " " + jumpKeys, label: "↑↓", long: "move (also k, j, pgup, pgdn, home, end, g, G)", act: (*model).scroll},
+), on(benchScreen|nodesScreen,
+	binding{keys: "a", short: "add", long: "add a peer, or a host list", when: func(m *model) bool { return m.demo == nil }, act: does(func(m *model) { m.addPeers("") })},
+), on(portsScreen,
+	binding{keys: "esc", short: "back", long: "go back to the list", act: shows(nodesScreen)},
+	binding{keys: verticalKeys + " " + horizontalKeys + " " + jumpKeys, label: "↑↓", short: "port", long: "go to another port", act: (*model).moveCursor},
+	binding{keys: "space", short: "freeze", long: "freeze the picture", act: does((*model).freeze)},
+))
 
-func keys(list string) []string { return strings.Fields(list) }
+var knobKeys = on(viewScreen,
+	knobKey("s", "size", "halve or double the size, in a live run"),
+	knobKey("w", "window", "halve or double the window"),
+	knobKey("t", "threads", "one thread fewer, or one more"),
+	knobKey("p", "rate", "pace the sender slower, or faster"),
+	binding{keys: "o", long: "switch congestion's load off or on", when: (*model).hasLoad, act: does((*model).switchLoad)},
+)
 
-func does(act func(*model)) func(*model, string) { return func(m *model, _ string) { act(m) } }
+var viewKeys = on(viewScreen,
+	binding{keys: "enter", short: "check link", long: "on a heat map, check the link under the cursor", when: (*model).onLink, act: does((*model).checkLink)},
+	binding{keys: "enter", short: "again", long: "run again; of a saved run, put its settings in the form", when: (*model).shownEnded, act: does((*model).again)},
+	binding{keys: "esc", short: "back", long: "let go of the cursor, or go back", when: func(m *model) bool { return m.shown.parent != nil || m.presenting }, act: does((*model).back)},
+	binding{keys: "esc", act: does((*model).back)},
+	binding{keys: "x", short: "stop", long: "stop, and keep what was measured", on: mainScreens, when: (*model).running, act: does((*model).stop)},
+	binding{keys: "m", short: "mark", long: "mark this moment with your own words", when: (*model).shownRunning, act: does((*model).mark)},
+	binding{keys: "space", short: "freeze", long: "freeze the picture; the run goes on", when: func(m *model) bool { return m.shownRunning() || m.frozen }, act: does((*model).freeze)},
+	binding{keys: verticalKeys + " " + horizontalKeys + " " + jumpKeys, label: "←→", short: "cursor", long: "move the cursor (any arrow, hjkl, pgup, pgdn, home, end)", act: (*model).moveCursor},
+	binding{keys: "tab shift+tab 1 2 3 4 5 6 7 8 9", label: "tab 1-9", long: "go to another view", act: (*model).switchView},
+	binding{keys: "z", short: "zoom", long: "on a heat map, show a link to a cell", when: (*model).onMap, act: does(func(m *model) { m.shown.zoom = !m.shown.zoom })},
+	binding{keys: "=", short: "compare", long: "lay the run before over this one, or take it away", when: (*model).comparable, act: does((*model).compare)},
+	binding{keys: "a", short: "sweep", long: "sweep all sizes, windows or thread counts", when: (*model).sweepable, act: does((*model).askSweep)},
+	binding{keys: "s", short: "save", long: "save it, once it has ended", when: (*model).shownEnded, act: does(func(m *model) { m.save(m.shown) })},
+	binding{keys: "f", short: "present", long: "one big figure and one big plot, for a room", act: does(func(m *model) { m.presenting = !m.presenting })},
+	binding{keys: "[ ]", label: "[ ]", long: "go to the run before, or after", act: (*model).switchRun},
+	binding{
+		keys: "u", long: "switch between Gb/s and MiB/s", on: portsScreen | runsScreen,
+		act: does(func(m *model) { m.unit = report.Gbps + report.MiBps - m.unit }),
+	},
+)
 
-func shows(s screen) func(*model, string) { return func(m *model, _ string) { m.show(s) } }
+var runsKeys = on(runsScreen,
+	binding{keys: "enter right l", short: "view", long: "view the run", when: (*model).hasRuns, act: does(func(m *model) { m.view(m.pointedRun()) })},
+	binding{keys: "space =", short: "lay over", long: "lay it over the others, or take it away", when: (*model).hasRuns, act: does((*model).layOver)},
+	binding{keys: "s", short: "save", long: "save it, as JSON or CSV", when: (*model).hasRuns, act: does(func(m *model) { m.save(m.pointedRun()) })},
+	binding{keys: "o", short: "open", long: "open a saved run", act: does((*model).openFile)},
+	binding{keys: "backspace delete", label: "del", long: "forget it", when: (*model).hasRuns, act: does((*model).forget)},
+	binding{keys: verticalKeys + " " + jumpKeys, label: "↑↓", long: "move (also k, j, pgup, pgdn, home, end, g, G)", act: (*model).scroll},
+)
 
-var bindings = []binding{
-	{keys: keys("enter"), label: "enter", short: "run", long: "run with the settings shown", on: forms, act: does((*model).start)},
-	{
-		keys: keys("up down k j tab shift+tab"), label: "↑↓", short: "move", long: "go to another setting (also tab, k, j)", on: forms,
-		act: (*model).moveField,
-	},
-	{
-		keys: keys("left right h l space"), label: "←→", short: "change", long: "step through its usual values (also h, l, space)", on: forms,
-		act: func(m *model, key string) { m.focused().step(strides[key]) },
-	},
-	{
-		keys: keys("pgup pgdown home end"), label: "pgup pgdn", long: "jump through the list (also home, end)", on: forms,
-		act: func(m *model, key string) {
-			if m.screen == optionsScreen {
-				m.cursors[optionsScreen] += strides[key]
-			} else {
-				m.focused().step(strides[key])
-			}
-		},
-	},
-	{keys: keys("0 1 2 3 4 5 6 7 8 9"), label: "0-9", long: "type a new value", on: forms, act: (*model).editField},
-	{keys: keys("o"), label: "o", short: "options", long: "open all the options", on: setupScreen, act: shows(optionsScreen)},
-	{keys: keys("esc o"), label: "esc", short: "back", long: "close the options", on: optionsScreen, act: shows(setupScreen)},
-	{keys: keys("a"), label: "a", short: "add peer", long: "add a peer, or a host list", on: setupScreen, act: does(func(m *model) { m.addPeer("") })},
-	{
-		keys: keys("r"), label: "r", short: "result", long: "return to the last result", on: setupScreen,
-		when: func(m *model) bool { return m.trial != nil }, act: shows(runScreen),
-	},
-	{
-		keys: keys("e"), label: "e", short: "edit", long: "edit the value, or type one that starts with a letter", on: forms,
-		when: func(m *model) bool { f := m.focused(); return f.option != nil && !f.option.IsSwitch() },
-		act:  does(func(m *model) { m.editField(m.focused().value) }),
-	},
-	{
-		keys: keys("backspace delete"), label: "del", long: "go back to its default", on: forms,
-		when: func(m *model) bool { return m.focused().option != nil },
-		act:  does(func(m *model) { _ = m.focused().set("") }), // clearing cannot fail
-	},
-	{keys: keys("/"), label: "/", short: "find", long: "find a peer in the list", on: setupScreen, act: does((*model).findPeer)},
+var startKeys = on(mainScreens,
+	binding{keys: "L", short: "live", long: "run live: until stopped, with knobs", when: func(m *model) bool { return !m.hasKnobs() }, act: does((*model).goLive)},
+	binding{keys: "c", short: "check", long: "check the link to the node in sight", act: does((*model).check)},
+	binding{keys: "M", short: "matrix", long: "measure every pair of the selected nodes", act: does((*model).matrix)},
+)
 
-	{keys: keys("enter"), label: "enter", short: "accept", long: "accept what was typed", on: editing, act: does(func(m *model) { m.commit() })},
-	{
-		keys: keys("up down tab shift+tab"), label: "↑↓", long: "accept it, and go to another setting", on: editing,
+var demoKeys = on(benchScreen|nodesScreen|viewScreen,
+	faultKey("Z", "slow the link of the node in sight, or restore it", demo.Slow),
+	faultKey("D", "add delay to it", demo.Delay),
+	faultKey("X", "cut it", demo.Cut),
+	binding{keys: "B", long: "slow the switch, a bottleneck that all share", when: (*model).inDemo, act: does(func(m *model) { m.stage(demo.Switch, demo.Slow) })},
+	binding{keys: "H", long: "heal everything", when: (*model).inDemo, act: does((*model).heal)},
+)
+
+var pageKeys = on(pages,
+	binding{keys: "esc enter d ?", short: "back", long: "close the page", act: does(func(m *model) { m.screen = m.under })},
+	binding{keys: verticalKeys + " space " + jumpKeys, label: "↑↓", short: "scroll", long: "scroll the page", act: (*model).scroll},
+)
+
+var typingKeys = on(typing,
+	binding{keys: "enter", short: "accept", long: "accept what was typed", act: does(func(m *model) { m.commit() })},
+	binding{
+		keys: "up down tab shift+tab", label: "↑↓", long: "accept it, and move on", when: func(m *model) bool { return m.editor.prompt == "" || m.editor.eager },
 		act: func(m *model, key string) {
 			if m.commit() {
-				m.moveField(key)
+				m.scroll(key)
 			}
 		},
 	},
-	{keys: keys("esc"), label: "esc", short: "cancel", long: "stop typing", on: editing, act: does(func(m *model) { m.editor = nil })},
+	binding{keys: "esc", short: "cancel", long: "stop typing", act: does((*model).cancel)},
+)
 
-	{keys: keys("s"), label: "s", short: "stop", long: "stop, and keep the points so far", on: runScreen, when: (*model).running, act: does((*model).stop)},
-	{
-		keys: keys("enter"), label: "enter", short: "run again", long: "run again", on: runScreen,
-		when: func(m *model) bool { return !m.running() || m.trial.stopping }, act: does((*model).start),
-	},
-	{
-		keys: keys("esc"), label: "esc", short: "settings", long: "stop, and go back to the settings", on: runScreen,
-		act: does(func(m *model) { m.stop(); m.show(setupScreen) }),
-	},
-	{
-		keys: keys("space"), label: "space", short: "freeze", long: "freeze the display; the measurement goes on", on: runScreen,
-		when: func(m *model) bool { return m.running() || m.trial.frozen },
-		act:  does(func(m *model) { m.trial.frozen = !m.trial.frozen }),
-	},
-	{
-		keys: keys("t"), label: "t", short: "table", long: "give the table the whole screen, or bring the plots back", on: runScreen,
-		act: does(func(m *model) { m.trial.tableOnly = !m.trial.tableOnly }),
-	},
-	{
-		keys: keys("u"), label: "u", short: "unit", long: "switch between Gb/s and MiB/s", on: runScreen,
-		when: func(m *model) bool { return !report.TimesMessages(m.trial.result()) },
-		act:  does(func(m *model) { m.unit = report.Gbps + report.MiBps - m.unit }),
-	},
-	{
-		keys: keys("up down k j pgup pgdown home end"), label: "↑↓", short: "scroll", long: "scroll the table (also pgup, pgdn, home, end)", on: runScreen,
-		act: func(m *model, key string) { m.trial.back -= strides[key] },
-	},
+var commonKeys = on(everywhere,
+	binding{keys: "b", long: "the benchmark and its settings", act: shows(benchScreen)},
+	binding{keys: "n", long: "the nodes, their ports and their traffic", act: shows(nodesScreen)},
+	binding{keys: "v", long: "the views of a run", act: does(func(m *model) { m.view(m.shown) })},
+	binding{keys: "r", long: "the runs of this sitting, and files", act: does((*model).showRuns)},
+	binding{keys: "esc", when: func(m *model) bool { return m.screen&(nodesScreen|runsScreen) != 0 }, act: shows(benchScreen)},
+	binding{keys: "d", long: "details: whatever was cut short, in full", act: shows(detailsScreen)},
+	binding{keys: "?", short: "keys", long: "this list", when: func(m *model) bool { return m.screen&pages == 0 }, act: shows(helpScreen)},
+	binding{keys: "ctrl+l", long: "draw the screen afresh", on: typing, act: does(func(m *model) { m.do(tea.ClearScreen) })},
+	binding{keys: "ctrl+z", long: "stop any run, and suspend", on: typing, act: does((*model).suspend)},
+	binding{keys: "q", short: "quit", long: "quit, leaving the last result and its command", act: does((*model).quit)},
+	binding{keys: "ctrl+c", long: "the same, even while typing", on: typing, act: does((*model).quit)},
+)
 
-	{keys: keys("esc enter d ?"), label: "esc", short: "back", long: "close the page", on: pages, act: does(func(m *model) { m.screen = m.under })},
-	{
-		keys: keys("up down k j pgup pgdown home end"), label: "↑↓", short: "scroll", long: "scroll the page", on: pages,
-		act: func(m *model, key string) { m.cursors[m.screen] += strides[key] },
-	},
-
-	{keys: keys("d"), label: "d", short: "details", long: "findings, ports and the command, in full", on: forms | runScreen, act: shows(detailsScreen)},
-	{keys: keys("?"), label: "?", short: "keys", long: "this list", on: forms | runScreen, act: shows(helpScreen)},
-	{keys: keys("ctrl+l"), label: "ctrl+l", long: "draw the screen afresh", on: everywhere | editing, command: tea.ClearScreen},
-	{keys: keys("q"), label: "q", short: "quit", long: "quit, leaving the table and its command on screen", on: everywhere, command: tea.Quit},
-	{keys: keys("ctrl+c"), label: "ctrl+c", long: "the same, even while typing", on: everywhere | editing, command: tea.Quit},
-}
-
-// active lists the bindings that would act now.
-func (m *model) active() []binding {
-	mode := m.screen
-	if m.editor != nil {
-		mode = editing
+// on adds screens to those of each row.
+func on(screens screen, rows ...binding) []binding {
+	for i := range rows {
+		rows[i].on |= screens
 	}
-	return slices.DeleteFunc(slices.Clone(bindings), func(b binding) bool { return b.on&mode == 0 || b.when != nil && !b.when(m) })
-}
-
-func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
-	key := msg.String()
-	// No key here takes alt. A terminal sends it for esc with another key close behind.
-	if msg.Mod == tea.ModAlt && m.editor == nil {
-		m.press(tea.KeyPressMsg{Code: tea.KeyEscape})
-		key = strings.TrimPrefix(key, "alt+")
-	}
-	for _, b := range m.active() {
-		if slices.Contains(b.keys, key) {
-			if b.act != nil {
-				b.act(m, key)
-			}
-			return b.command
-		}
-	}
-	if m.editor != nil {
-		m.editor.take(msg)
-	}
-	return nil
-}
-
-func (m *model) moveField(key string) {
-	count := len(m.fields())
-	m.cursors[m.screen] = (m.cursors[m.screen] + strides[key] + count) % count
-}
-
-func (m *model) show(s screen) {
-	if s&pages != 0 {
-		m.under, m.cursors[s] = m.screen, 0
-	}
-	m.screen = s
-}
-
-func (t theme) keyLabel(b binding) string {
-	if t.Glyphs == plot.ASCII {
-		return strings.NewReplacer("↑↓", "up/dn", "←→", "lt/rt").Replace(b.label)
-	}
-	return b.label
-}
-
-// footer drops hints from the end until they fit, but keeps the ways to get help and to leave.
-func (m *model) footer(width int) string {
-	const kept = 2
-	var hints []string
-	for _, b := range m.active() {
-		if b.short != "" {
-			hints = append(hints, m.theme.accent.Render(m.theme.keyLabel(b))+" "+b.short)
-		}
-	}
-	for len(hints) > kept && lipgloss.Width(strings.Join(hints, "  ")) > width {
-		hints = slices.Delete(hints, len(hints)-kept-1, len(hints)-kept)
-	}
-	return strings.Join(hints, "  ")
+	return rows
 }

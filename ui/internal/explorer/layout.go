@@ -2,56 +2,44 @@ package explorer
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
+
+	"fabscope/engine"
+	"fabscope/peers"
+	"fabscope/ui/internal/report"
+	"fabscope/ui/internal/view"
 )
 
-const (
-	// roomyHeight is the terminal height above which there are rows to spare.
-	roomyHeight = 28
-	// leastBrief is the width below which a shortened text says nothing.
-	leastBrief = 16
-)
+// A box takes so many columns and rows for its edges.
+const boxColumns, boxRows = 4, 2
 
-func (t theme) clip(text string, width int) string { return ansi.Truncate(text, width, t.ellipsis) }
-
-// brief shortens plain text to its first clause, or else to the words that fit.
-func (t theme) brief(text string, width int) string {
-	if len(text) <= width {
-		return text
-	}
-	if width < leastBrief {
-		return ""
-	}
-	text = text[:width]
-	if end := strings.IndexAny(text, ",:;"); end > 0 {
-		return text[:end]
-	}
-	text = ansi.Truncate(text, width-ansi.StringWidth(t.ellipsis), "")
-	return text[:max(strings.LastIndex(text, " "), 0)] + t.ellipsis
-}
-
-// pad makes the text exactly so wide.
-func (t theme) pad(text string, width int) string {
-	text = t.clip(text, width)
-	return text + strings.Repeat(" ", max(width-ansi.StringWidth(text), 0))
-}
+// A theme lays out text in the views' styles.
+type theme struct{ view.Theme }
 
 // spread puts texts at the two ends of a line.
 func (t theme) spread(left, right string, width int) string {
-	return t.pad(left, max(width-ansi.StringWidth(right)-1, 0)) + " " + right
+	return t.Pad(left, max(width-ansi.StringWidth(right)-1, 0)) + " " + right
 }
 
-// beside joins two blocks, of which the left one is so wide.
-func (t theme) beside(left []string, width int, right []string) []string {
-	height := max(len(left), len(right))
-	left, right = fill(left, height), fill(right, height)
-	for i := range left {
-		left[i] = t.pad(left[i], width) + right[i]
+// hint is a key and what it does.
+func (t theme) hint(key, text string) string { return t.Accent.Render(key) + " " + text }
+
+// pointer starts a row of a list.
+func (t theme) pointer(here bool) string {
+	if here {
+		return t.Accent.Render(t.Pointer) + " "
 	}
-	return left
+	return "  "
+}
+
+// heading is a rule with a title.
+func (t theme) heading(title string, width int) string {
+	return t.Strong.Render(title) + " " + t.Faint.Render(strings.Repeat(t.Rule, max(width-len(title)-1, 0)))
 }
 
 // abridge keeps so many lines, and says where the rest can be read.
@@ -59,11 +47,47 @@ func (t theme) abridge(lines []string, width, height int) []string {
 	if len(lines) <= height {
 		return lines
 	}
-	more := " " + t.accent.Render("d") + t.faint.Render(" shows all")
+	more := t.hint("d", t.Faint.Render("shows all"))
 	lines = fill(lines, height)
 	if height > 0 {
-		last, room := lines[height-1], width-ansi.StringWidth(more+t.ellipsis)
-		lines[height-1] = t.spread(ansi.Truncate(last, room, "")+t.ellipsis, more[1:], width)
+		lines[height-1] = t.spread(lines[height-1]+t.Ellipsis, more, width)
+	}
+	return lines
+}
+
+var flagAndValue = regexp.MustCompile(`( --\S+) ([^-])`)
+
+// command keeps each flag on one line with its value.
+func (t theme) command(command string, width int) []string {
+	const tie = "\ue000" // stands in for a space while the lines are broken
+	lines := paragraph(t.Faint, "$", flagAndValue.ReplaceAllString(peers.Printable(command), "$1"+tie+"$2"), width)
+	for i, line := range lines {
+		lines[i] = strings.ReplaceAll(line, tie, " ")
+	}
+	return lines
+}
+
+func (t theme) findings(findings []engine.Finding, width int) []string {
+	var lines []string
+	for _, finding := range findings {
+		lead, text, _ := strings.Cut(report.Finding(finding), ": ")
+		lines = append(lines, paragraph(t.Severity(finding.Severity), lead+":", text, width)...)
+	}
+	return lines
+}
+
+// beside joins two blocks of boxes.
+func beside(left, right []string) []string {
+	for i, line := range fill(right, len(left)) {
+		left[i] += line
+	}
+	return left
+}
+
+// indent keeps loose lines off the edge of the screen.
+func indent(lines []string) []string {
+	for i := range lines {
+		lines[i] = " " + lines[i]
 	}
 	return lines
 }
@@ -105,11 +129,23 @@ func paragraph(style lipgloss.Style, lead, text string, width int) []string {
 	return lines
 }
 
+// ends keeps three lines of a message. The remedy comes last, so one that
+// quotes a long text loses its middle.
+func ends(lines []string) []string {
+	if len(lines) > 3 {
+		return slices.Delete(lines, 1, len(lines)-2)
+	}
+	return lines
+}
+
 // around returns the part of a list that fits, with one item near its middle.
 func around(item, count, height int) (from, to int) {
 	from = max(min(item-height/2, count-height), 0)
 	return from, min(from+max(height, 0), count)
 }
+
+// within brings an index into a list of so many.
+func within(index, count int) int { return max(min(index, count-1), 0) }
 
 // position says which part of a list shows, if not all of it does.
 func position(from, to, count int) string {

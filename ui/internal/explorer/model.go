@@ -1,156 +1,180 @@
 package explorer
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
-	"charm.land/lipgloss/v2"
 
 	"fabscope/engine"
 	"fabscope/peers"
+	"fabscope/ui/internal/demo"
 	"fabscope/ui/internal/report"
+	"fabscope/ui/internal/view"
 )
-
-// The least terminal that every control fits in.
-const minWidth, minHeight = 60, 18
-
-// demoSizes show the climb from message rate to bandwidth within a few seconds.
-const demoSizes = "64:4M"
 
 // A screen is one bit, so that a key can belong to several.
 type screen int
 
 const (
-	setupScreen screen = 1 << iota
-	optionsScreen
-	runScreen
+	benchScreen screen = 1 << iota
+	nodesScreen
+	portsScreen
+	viewScreen
+	runsScreen
 	helpScreen
 	detailsScreen
-	// editing is the mode of a form while text is being typed into it.
-	editing
+	// typing is the mode of any screen while a line of text is being typed.
+	typing
 
-	forms      = setupScreen | optionsScreen
-	pages      = helpScreen | detailsScreen
-	everywhere = forms | runScreen | pages
+	mainScreens = benchScreen | nodesScreen | portsScreen | viewScreen | runsScreen
+	pages       = helpScreen | detailsScreen
+	everywhere  = mainScreens | pages
 )
+
+// An action is the message by which work in the background changes the model.
+type action func(*model)
 
 type model struct {
 	ctx   context.Context
 	node  *engine.Node
 	self  peers.Node
+	demo  *demo.Fabric
 	theme theme
 	unit  report.Unit
 	pace  pace
+	// launch starts a plan, and locate finds the file that a typed name means.
+	launch func(context.Context, engine.Plan) *engine.Run
+	locate func(name string) string
 
 	// wanted keeps all that was set, even what the chosen benchmark has no use for.
 	wanted    engine.Plan
 	benchmark engine.Benchmark
 	roster    roster
-	local     localPorts
+	filter    string
+	ports     portWatch
 	// visitor is a job that another node is running here.
 	visitor peers.Job
-	// notice stays until the operator starts a run.
-	notice string
+
+	history history
+	// current is the run under way, shown the one in view, and over the one laid over it.
+	current, shown, over *trial
+	// afterStop happens once the current run has freed its nodes.
+	afterStop action
+	last      *engine.Result
 
 	// under is the screen that a page returns to.
 	screen, under screen
-	cursors       map[screen]int
-	editor        *editor
-	trial         *trial
-	last          *engine.Result
+	// rows holds each screen's place in its list.
+	rows               map[screen]int
+	editor             *editor
+	question           *question
+	notice             notice
+	frozen, presenting bool
+	quitting           bool
 
 	width, height int
 	// frame is drawn again only when it is stale.
-	frame string
-	stale bool
+	frame    string
+	stale    bool
+	commands []tea.Cmd
 }
 
 func newModel(ctx context.Context, config Config) *model {
 	m := &model{
-		ctx: ctx, node: config.Node, self: config.Node.Agent().Self(), theme: newTheme(config.Style), unit: config.Unit,
-		pace: newPace(), wanted: config.Plan,
-		screen: setupScreen, cursors: map[screen]int{setupScreen: 1},
+		ctx: ctx, node: config.Node, self: config.Node.Agent().Self(), demo: config.Demo,
+		theme: theme{view.NewTheme(config.Style)}, unit: config.Unit, pace: newPace(),
+		launch: config.Node.Start, locate: expandHome,
+		wanted: config.Plan, screen: benchScreen, rows: map[screen]int{},
 	}
-	m.local.ports = engine.PortsOf(m.self)
-	m.roster = roster{agent: m.node.Agent(), self: m.self}
-	m.roster.name(config.Peers...)
+	m.roster = newRoster(m.node.Agent().Watch(ctx, config.Peers), m.self, config.Peers, config.AllPeers)
 	if m.wanted.Peer == "" && len(config.Peers) > 0 {
 		m.wanted.Peer = config.Peers[0]
 	}
-	m.roster.refresh(m.wanted.Peer)
+	m.roster.name(m.wanted.Peer)
 
 	var err error
 	if m.benchmark, err = engine.Lookup(m.wanted.Benchmark); err != nil {
 		m.benchmark = engine.Catalogue()[0]
 	}
-	if config.Demo {
-		m.startDemo()
+	for _, run := range config.Saved {
+		m.over = m.shown
+		m.addSaved(run)
 	}
-	m.notice = peers.Printable(config.Notice)
+	if config.Notice != "" {
+		m.notice = notice{text: peers.Printable(config.Notice), style: m.theme.Strong}
+	}
 	return m
 }
 
-func (m *model) startDemo() {
-	if m.wanted.Peer == "" && len(m.roster.peers) > 1 {
-		m.wanted.Peer = m.roster.peers[1].address
-	}
-	if m.wanted.Sizes == nil {
-		_ = optionNamed("size").Set(&m.wanted, demoSizes) // a valid constant
-	}
-	m.start()
-}
-
-// plan is what Enter would run.
-func (m *model) plan() engine.Plan { return m.wanted.For(m.benchmark) }
-
 func (m *model) Init() tea.Cmd {
-	return tea.Batch(m.pace.tick(true), m.roster.callNamed(m.ctx), readLocalPorts(0))
+	if m.demo != nil {
+		m.start(m.live(m.plan()), nil)
+	}
+	m.poll()
+	return m.flush()
 }
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
-	var cmd tea.Cmd
 	switch msg := msg.(type) {
 	case tickMsg:
-		return m, m.poll()
-	case metMsg:
-		m.roster.met(msg)
-		return m, m.roster.callNamed(m.ctx)
-	case localPorts:
-		m.stale = m.local.replace(msg) || m.stale
-		return m, readLocalPorts(portsInterval)
+		if m.pace.due(msg) {
+			m.poll()
+		}
+		return m, m.flush()
+	case quietly:
+		m.stale = msg(m) || m.stale
+		return m, m.flush()
+	case action:
+		msg(m)
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
 	case tea.KeyPressMsg:
-		cmd = m.press(msg)
+		m.press(msg)
 	case tea.PasteMsg:
 		m.paste(msg)
 	default:
 		return m, nil
 	}
 	m.stale = true
-	return m, cmd
+	return m, m.flush()
+}
+
+// quietly is an action that says whether it changed what is on screen.
+type quietly func(*model) bool
+
+// do queues work for the background.
+func (m *model) do(command tea.Cmd) { m.commands = append(m.commands, command) }
+
+// flush hands over the queued work, and sees to the next tick.
+func (m *model) flush() tea.Cmd {
+	m.watchPorts()
+	m.watchTraffic()
+	m.do(m.pace.tick(m.current != nil && (m.screen == viewScreen || m.afterStop != nil), m.width*m.height))
+	commands := m.commands
+	m.commands = nil
+	return tea.Batch(commands...)
 }
 
 // poll pulls whatever may have changed since the last tick.
-func (m *model) poll() tea.Cmd {
-	if m.follow() && m.screen&(runScreen|detailsScreen|setupScreen) != 0 {
+func (m *model) poll() {
+	if m.follow() && m.screen&(viewScreen|runsScreen|detailsScreen) != 0 {
 		m.stale = true
 	}
 	job, held := m.node.Agent().Job()
-	if !held || m.running() && job.Holder == m.self.Name {
+	if !held || job.Holder == m.self.Name {
 		job = peers.Job{}
 	}
 	if job != m.visitor {
 		m.visitor, m.stale = job, true
 	}
-	if m.roster.due() && m.roster.refresh(m.wanted.Peer) {
+	if m.roster.due() && m.refreshRoster() && m.screen != viewScreen {
 		m.stale = true
 	}
-	return tea.Batch(m.pace.tick(m.running()), m.roster.callNamed(m.ctx))
+	if m.notice.expired() {
+		m.notice, m.stale = notice{}, true
+	}
 }
 
 func (m *model) View() tea.View {
@@ -159,70 +183,20 @@ func (m *model) View() tea.View {
 		m.frame, m.stale = strings.Join(m.draw(), "\n"), false
 		m.pace.drew(time.Since(began))
 	}
-	view := tea.NewView(m.frame)
-	view.AltScreen = true
-	return view
+	frame := tea.NewView(m.frame)
+	frame.AltScreen = true
+	return frame
 }
 
-func (m *model) draw() []string {
-	if m.width < minWidth || m.height < minHeight {
-		note := fmt.Sprintf("This terminal is %dx%d, and fabscope needs %dx%d. Enlarge it, or press q to quit.",
-			m.width, m.height, minWidth, minHeight)
-		return fill(wrap(note, max(m.width, 1)), m.height)
+func (m *model) show(s screen) {
+	if s&pages != 0 {
+		m.under, m.rows[s] = m.screen, 0
 	}
-	// One column is kept clear on each side.
-	width := m.width - 2
-	top := []string{m.header(width)}
-	if banner := m.banner(width); banner != "" || m.screen != runScreen || m.height > roomyHeight {
-		top = append(top, banner)
-	}
-	height := m.height - len(top) - 1
-	var body []string
-	switch m.screen {
-	case setupScreen:
-		body = m.drawSetup(width, height)
-	case optionsScreen:
-		body = m.drawOptions(width, height)
-	case runScreen:
-		body = m.drawRun(width, height)
-	case helpScreen:
-		body = m.drawPage(m.helpLines(width), width, height)
-	default:
-		body = m.drawPage(m.detailLines(width), width, height)
-	}
-	lines := append(append(top, fill(body, height)...), m.footer(width))
-	for i, line := range lines {
-		lines[i] = " " + m.theme.clip(line, width)
-	}
-	return lines
+	m.screen, m.frozen = s, m.frozen && s&pages != 0
 }
 
-func (m *model) header(width int) string {
-	t := m.theme
-	brand := t.brand.Render(" fabscope ") + " "
-	left, right := t.strong.Render(m.self.Name), "answering on "+m.node.Agent().Listening()
-	if m.screen == runScreen {
-		left, right = m.trial.title(t), ""
-		if lines := report.Heading(m.trial.shown.Result); len(lines) > 1 && lipgloss.Width(brand+left+lines[1])+4 <= width {
-			right = lines[1]
-		}
-		if m.trial.frozen {
-			return t.spread(brand+left, t.alert.Render(" FROZEN: space resumes "), width)
-		}
-	}
-	return t.spread(brand+left, t.faint.Render(right), width)
-}
-
-// banner tells who is measuring this node, or else gives the opening notice.
-func (m *model) banner(width int) string {
-	t := m.theme
-	if job := m.visitor; job.ID != "" {
-		text := fmt.Sprintf(" %s is measuring this node: %s, since %s",
-			cmp.Or(job.Holder, "a peer"), job.Title, job.Since.Format(time.TimeOnly))
-		return t.alert.Render(t.pad(text, width))
-	}
-	if m.screen == runScreen && m.notice != "" {
-		return t.faint.Render(m.notice)
-	}
-	return ""
+// quit leaves a blank screen, for the terminals that have no second one to return to.
+func (m *model) quit() {
+	m.quitting = true
+	m.do(tea.Quit)
 }

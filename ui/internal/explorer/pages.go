@@ -1,43 +1,67 @@
 package explorer
 
 import (
-	"math"
 	"slices"
-	"strings"
 
 	"fabscope/engine"
 	"fabscope/ui/internal/report"
 )
 
+// helpColumn is the width that holds a key and its longest text.
+const helpColumn = 72
+
 // drawPage shows the part of a long text that it has been scrolled to.
-func (m *model) drawPage(lines []string, width, height int) []string {
-	room := height - 1
-	from := max(min(m.cursors[m.screen], len(lines)-room), 0)
+func (m *model) drawPage(title string, lines []string, height int) []string {
+	room := height - boxRows
+	from := within(m.rows[m.screen], len(lines)-room+1)
 	to := min(from+room, len(lines))
-	m.cursors[m.screen] = from
-	return append(fill(lines[from:to], room), m.theme.spread("", m.theme.faint.Render(moreHint(from > 0, to < len(lines))), width))
+	m.rows[m.screen] = from
+	return m.theme.Box(title, position(from, to, len(lines)), lines[from:to], m.width, height, true)
 }
 
 // helpLines start with the keys of the screen that help was asked from.
 func (m *model) helpLines(width int) []string {
 	type section struct {
 		title string
-		of    screen
+		keys  []binding
 	}
-	sections := []section{{"Choosing", forms}, {"Running", runScreen}, {"Anywhere", 0}, {"Typing", editing}, {"Reading a page", pages}}
-	if m.under == runScreen {
-		sections[0], sections[1] = sections[1], sections[0]
+	sections := []section{
+		{"Bench", benchKeys}, {"Nodes", nodeKeys}, {"View", slices.Concat(knobKeys, viewKeys)}, {"Runs", runsKeys},
+		{"Anywhere", slices.Concat(startKeys, commonKeys)}, {"Typing", typingKeys}, {"Reading a page", pageKeys},
+	}
+	here := slices.IndexFunc(sections, func(s section) bool {
+		return slices.ContainsFunc(s.keys, func(b binding) bool { return b.on == m.under })
+	})
+	first := []section{sections[here]}
+	if m.inDemo() {
+		first = append(first, section{"Demo", demoKeys})
+	}
+	t, column := m.theme, width
+	if width >= 2*helpColumn {
+		column = width/2 - 2
 	}
 	var lines []string
-	for _, s := range sections {
-		lines = append(lines, m.theme.heading(s.title, "", width))
-		for _, b := range bindings {
-			if anywhere := b.on&forms != 0 && b.on&runScreen != 0; anywhere && s.of == 0 || !anywhere && b.on&s.of != 0 {
-				lines = append(lines, "  "+m.theme.accent.Render(m.theme.pad(m.theme.keyLabel(b), 11))+b.long)
+	half := 0
+	for i, s := range append(first, slices.Delete(sections, here, here+1)...) {
+		if i == len(sections)/2+1 {
+			half = len(lines)
+		}
+		lines = append(lines, t.heading(s.title, column))
+		for _, b := range s.keys {
+			for j, text := range wrap(b.long, column-11) {
+				lines = append(lines, t.Accent.Render(t.Pad([]string{t.keyLabel(b), ""}[min(j, 1)], 11))+text)
 			}
 		}
+		lines = append(lines, "")
 	}
-	return lines
+	if column == width {
+		return lines
+	}
+	left := fill(lines[:half], max(half, len(lines)-half))
+	for i := range left {
+		left[i] = t.Pad(left[i], column+4)
+	}
+	return beside(left, lines[half:])
 }
 
 // detailLines hold, uncut, all that the screen beneath may have abridged.
@@ -46,24 +70,23 @@ func (m *model) detailLines(width int) []string {
 	var lines []string
 	section := func(title string, body []string) {
 		if len(body) > 0 {
-			lines = slices.Concat(lines, []string{t.heading(title, "", width)}, body, []string{""})
+			lines = slices.Concat(lines, []string{t.heading(title, width)}, body, []string{""})
 		}
 	}
-	if m.under == runScreen {
-		result := m.trial.result()
-		section("Findings", t.findings(result.Findings, width))
+	if run := m.inSight(m.under); run != nil {
+		result := run.Result
 		var method []string
-		for _, line := range slices.Concat(report.Heading(result), report.NewTable(result, m.unit, width).Legend(result.Points)) {
+		for _, line := range report.Heading(result) {
 			method = append(method, wrap(line, width)...)
 		}
 		section("Method", method)
-		section("Command", m.commandLines(m.trial.plan, width, math.MaxInt))
+		section("Command", t.command(run.command(), width))
+		section("Findings", t.findings(result.Findings, width))
 		return lines
 	}
 	section("Before running", m.problems(width))
-	section("Ports", m.portLines(width, math.MaxInt))
-	section("Findings on this node", t.findings(m.local.findings, width))
-	section("Command", m.commandLines(m.plan(), width, math.MaxInt))
+	section("Command", t.command(m.plan().Command(), width))
+	section("Findings on this node", t.findings(m.ports.local.findings, width))
 	var troubles []engine.Finding
 	for _, p := range m.roster.peers {
 		if p.trouble.ID != "" {
@@ -71,19 +94,5 @@ func (m *model) detailLines(width int) []string {
 		}
 	}
 	section("Peers that do not answer", t.findings(troubles, width))
-	return lines
-}
-
-// findings are wrapped in full, the gravest first.
-func (t theme) findings(findings []engine.Finding, width int) []string {
-	var lines []string
-	for _, severity := range []engine.Severity{engine.Fail, engine.Warn, engine.Info} {
-		for _, finding := range findings {
-			if finding.Severity == severity {
-				lead, text, _ := strings.Cut(report.Finding(finding), ": ")
-				lines = append(lines, paragraph(t.severity(severity), lead+":", text, width)...)
-			}
-		}
-	}
 	return lines
 }

@@ -1,7 +1,6 @@
 package explorer
 
 import (
-	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -9,139 +8,141 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
-	"charm.land/lipgloss/v2"
 
 	"fabscope/engine"
 	"fabscope/peers"
+	"fabscope/ui/internal/view"
 	"fabscope/verbs"
 )
 
 const portsInterval = 5 * time.Second
 
-// localPorts are this node's, and the findings about them. They are also the
-// message that brings them.
+// localPorts are this node's, and the findings about them.
 type localPorts struct {
 	ports    []verbs.Port
 	findings []engine.Finding
 }
 
-func readLocalPorts(after time.Duration) tea.Cmd {
-	return tea.Tick(after, func(time.Time) tea.Msg {
+// A portWatch follows this node's ports, and knows whose are on screen.
+type portWatch struct {
+	local localPorts
+	read  time.Time
+	busy  bool
+
+	address string
+	cursor  view.Cursor
+	traffic trafficWatch
+	// held is the picture while it is frozen.
+	held view.Node
+}
+
+func (m *model) portsOf(p peer) []verbs.Port {
+	if p.address == "" && !m.ports.read.IsZero() {
+		return m.ports.local.ports
+	}
+	return p.ports
+}
+
+// watchPorts starts whatever reading is due.
+func (m *model) watchPorts() {
+	w := &m.ports
+	if p, ok := m.pointedNode(); m.screen == nodesScreen && ok && p.address != w.address {
+		w.address, w.cursor = p.address, view.Cursor{}
+	}
+	if w.busy || time.Since(w.read) < portsInterval {
+		return
+	}
+	w.busy = true
+	m.do(func() tea.Msg {
 		ports, findings := engine.LocalPorts()
-		return localPorts{ports, findings}
+		return quietly(func(m *model) bool { return m.takePorts(localPorts{ports, findings}) })
 	})
 }
 
-func (l *localPorts) replace(latest localPorts) (changed bool) {
-	changed, *l = !reflect.DeepEqual(*l, latest), latest
+func (m *model) takePorts(latest localPorts) (changed bool) {
+	w := &m.ports
+	for _, port := range latest.ports {
+		if slices.ContainsFunc(w.local.ports, func(old verbs.Port) bool { return old.Name() == port.Name() && old.State != port.State }) {
+			m.alert(fmt.Sprintf("%s on %s is now %s", port.Name(), m.self.Name, port.State))
+		}
+	}
+	changed = !reflect.DeepEqual(w.local, latest)
+	w.local, w.read, w.busy = latest, time.Now(), false
 	return changed
 }
 
-// An end is one of the two nodes that the plan would run between.
-type end struct {
-	peer
-	ports []verbs.Port
+func (m *model) openPorts() {
+	switch p, ok := m.pointedNode(); {
+	case !ok:
+	case p.reached():
+		m.ports.address = p.address
+		m.show(portsScreen)
+	default:
+		m.say(m.theme.Warn, "the ports of "+p.name+" are not known until it answers")
+	}
 }
 
-// ends gives the near end and the far one, or only one if they are the same.
-func (m *model) ends() []end {
-	var ends []end
-	for _, address := range slices.Compact([]string{m.wanted.From, m.wanted.Peer}) {
-		e := end{m.roster.at(address), m.local.ports}
-		if address != "" {
-			e.ports = e.peer.ports()
+func (m *model) portScene() view.Scene {
+	w := &m.ports
+	if !m.frozen {
+		p := m.roster.at(w.address)
+		w.held = view.Node{Name: p.name, Ports: m.portsOf(p)}
+		if p.address == "" {
+			w.held.Findings, w.held.Traffic = w.local.findings, w.traffic.readings
+		} else if p.trouble.ID != "" {
+			w.held.Findings = []engine.Finding{p.trouble}
 		}
-		ends = append(ends, e)
 	}
-	return ends
+	return view.Scene{Node: w.held, Cursor: w.cursor, Unit: m.unit, Style: m.theme.Style}
 }
 
-// portLines gives each end at most so many lines, active ports first.
-func (m *model) portLines(width, each int) []string {
-	t, ends := m.theme, m.ends()
-	nameWidth, deviceWidth := 0, 0
-	for _, e := range ends {
-		nameWidth = min(max(nameWidth, lipgloss.Width(e.name)), width/5)
-		for _, port := range e.ports {
-			deviceWidth = max(deviceWidth, len(port.Name()))
-		}
-	}
-	var lines []string
-	for _, e := range ends {
-		var rows, idle []string
-		for _, port := range e.ports {
-			if port.Active() {
-				rows = append(rows, t.port(port, deviceWidth, width > 110))
-			} else {
-				idle = append(idle, t.port(port, deviceWidth, width > 110))
-			}
-		}
-		switch rows = append(rows, idle...); {
-		case !e.reached:
-			rows = []string{t.faint.Render("not known until it answers")}
-		case len(rows) == 0:
-			rows = []string{"no RDMA device"}
-		case len(rows) > each:
-			rows[each-1] = t.spread(rows[each-1], t.faint.Render(fmt.Sprintf("d shows %d more", len(rows)-each)), width-nameWidth-2)
-			rows = rows[:each]
-		}
-		lines = append(lines, t.beside([]string{t.clip(e.name, nameWidth)}, nameWidth+2, rows)...)
-	}
-	return lines
-}
-
-func (t theme) port(p verbs.Port, deviceWidth int, wide bool) string {
-	state := t.warn
-	if p.Active() {
-		state = t.good
-	}
-	rate := fmt.Sprintf("%g Gb/s", p.RateGbps)
-	if p.Emulation != "" {
-		rate = "emulated"
-	}
-	facts := fmt.Sprintf("%-10s  %9s  MTU %-4d", p.LinkLayer, rate, p.MTU)
-	if wide && p.Emulation == "" {
-		facts += fmt.Sprintf("  %s  %s %s", p.Speed, p.Driver, p.Firmware)
-	}
-	return t.strong.Render(t.pad(peers.Printable(p.Name()), deviceWidth)) + "  " +
-		state.Render(t.pad(peers.Printable(p.State), 6)) + "  " + peers.Printable(facts)
-}
-
-// transportNote warns, before a run, that it would not be RDMA.
-func (m *model) transportNote() string {
-	var without []string
-	ends := m.ends()
-	for _, e := range ends {
-		if e.reached && len(e.ports) == 0 {
-			without = append(without, e.name)
-		}
-	}
+// portRows gives a node's ports in at most so many lines, active ones first.
+func (m *model) portRows(p peer, most int) []string {
+	t, ports := m.theme, m.portsOf(p)
 	switch {
-	case cmp.Or(m.wanted.Device, m.wanted.PeerDevice) == verbs.TCPDevice:
-		return "TCP will be used, as chosen: the figures are not RDMA."
-	case len(without) == len(ends):
-		return "With no RDMA device, TCP will be used: the figures are not RDMA."
-	case len(without) > 0 && ends[0].reached && ends[len(ends)-1].reached:
-		return "RDMA needs a device at both ends; to measure TCP, choose it under options."
+	case !p.reached():
+		return []string{t.Faint.Render("not known until it answers")}
+	case len(ports) == 0:
+		return []string{t.Faint.Render("no RDMA device")}
 	}
-	return ""
+	var active, idle []string
+	for _, port := range ports {
+		rate := fmt.Sprintf("%g Gb/s", port.RateGbps)
+		if port.Emulation != "" {
+			rate = "emulated"
+		}
+		name, facts := t.Strong.Render(port.Name())+"  ", fmt.Sprintf("  %s  %s  MTU %d", rate, port.LinkLayer, port.MTU)
+		if port.Active() {
+			active = append(active, name+t.Good.Render(port.State)+facts)
+		} else {
+			idle = append(idle, name+t.Warn.Render(port.State)+facts)
+		}
+	}
+	rows := append(active, idle...)
+	if len(rows) <= most {
+		return rows
+	}
+	return append(rows[:max(most-1, 0)], m.peerState(p))
 }
 
-// portSummary is a node's ports in a few words.
-func portSummary(ports []verbs.Port) string {
+// portSummary is a node's ports in a few words, and whether some are down.
+func portSummary(ports []verbs.Port) (summary string, troubled bool) {
 	var active []string
 	for _, port := range ports {
 		if port.Active() {
 			active = append(active, peers.Printable(port.Name()))
 		}
 	}
-	switch {
+	switch summary = strings.Join(active, " "); {
 	case len(ports) == 0:
-		return "no RDMA"
+		return "no RDMA", false
 	case len(active) == 0:
-		return "no active port"
+		return "no active port", true
 	case len(active) > 2:
-		return plural(len(active), "active port")
+		summary = plural(len(active), "active port")
 	}
-	return strings.Join(active, " ")
+	if down := len(ports) - len(active); down > 0 {
+		return fmt.Sprintf("%s, %d down", summary, down), true
+	}
+	return summary, false
 }

@@ -2,127 +2,192 @@ package explorer
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 
 	"fabscope/engine"
+	"fabscope/peers"
+	"fabscope/ui/internal/view"
+	"fabscope/verbs"
 )
 
-// stopLimit is how long a stopped run may take to hand in its result, on the way out.
-const stopLimit = 15 * time.Second
+const (
+	// stopLimit is how long a stopped run may take to hand in its result, on the way out.
+	stopLimit = 15 * time.Second
+	alertTime = 20 * time.Second
+)
 
 // A trial is one run, and how it is being looked at.
 type trial struct {
+	// Run is the latest snapshot, unless the picture is frozen.
+	view.Run
+	plan engine.Plan
+	// run is nil once it has ended, and for a saved one.
 	run      *engine.Run
-	plan     engine.Plan
-	from, to string
-	// shown is the latest snapshot, unless the display is frozen.
-	shown *engine.Snapshot
+	stopping bool
+	// seen is the snapshot in Run, and final the one that the run ended with.
+	seen, final *engine.Snapshot
+	// heard is the time of the last event that was announced.
+	heard float64
+	// unpaced is the rate, in the knob's unit, from before the sender was paced.
+	unpaced float64
+	// file is where it was saved.
+	file string
+	// parent is the matrix whose cell this run checks.
+	parent *trial
 
-	stopping, ended bool
-	// again starts the next run as soon as this one has freed both ends.
-	again bool
-
-	frozen, tableOnly bool
-	// back is how far the table is scrolled from its last row, and rows how many it had then.
-	back, rows int
+	tab     view.View
+	cursors map[view.View]view.Cursor
+	zoom    bool
 }
 
-func (m *model) running() bool { return m.trial != nil && !m.trial.ended }
-
-// start runs the plan, unless it cannot work; the form then says why.
-func (m *model) start() {
-	plan := m.plan()
-	if plan.Check() != nil {
-		if m.screen&forms == 0 {
-			m.screen = setupScreen
-		}
-		return
-	}
-	m.screen, m.notice = runScreen, ""
-	if m.running() {
-		m.stop()
-		m.trial.again = true
-		return
-	}
-	plan.Live = true
-	run := m.node.Start(m.ctx, plan)
-	m.trial = &trial{
-		run: run, plan: plan, shown: run.Snapshot(), from: m.roster.at(plan.From).name, to: m.roster.at(plan.Peer).name,
-		tableOnly: m.trial != nil && m.trial.tableOnly,
-	}
-}
-
-func (m *model) stop() {
-	if m.running() {
-		m.trial.stopping, m.trial.again, m.trial.frozen = true, false, false
-		m.trial.run.Stop()
-	}
-}
-
-// follow pulls the run's snapshot, and reports whether there is anything new to show.
-func (m *model) follow() (changed bool) {
-	t := m.trial
-	if t == nil {
+func (t *trial) take(latest *engine.Snapshot) (changed bool) {
+	if latest == t.seen {
 		return false
 	}
+	t.seen, t.Snapshot = latest, *latest
+	return true
+}
+
+func (m *model) running() bool      { return m.current != nil }
+func (m *model) shownRunning() bool { return m.shown != nil && m.shown == m.current }
+func (m *model) shownEnded() bool   { return m.shown != nil && m.shown != m.current }
+
+func (m *model) begin(plan engine.Plan, parent *trial) {
+	plan.Live = true
+	t := &trial{plan: plan, run: m.launch(m.ctx, plan), parent: parent}
+	t.Name = m.history.nextName()
+	t.take(t.run.Snapshot())
+	if m.shown != nil && m.shown.plan.Benchmark == plan.Benchmark && m.shown.plan.Continuous == plan.Continuous {
+		t.tab = m.shown.tab
+	}
+	m.current = t
+	m.add(t)
+}
+
+func (m *model) stop() { m.stopThen(nil) }
+
+// stopThen ends the current run, and acts once it has freed its nodes.
+func (m *model) stopThen(next action) {
+	m.afterStop, m.frozen, m.current.stopping = next, false, true
+	m.current.run.Stop()
+}
+
+// follow pulls the current run's snapshot, and reports whether there is anything new to show.
+func (m *model) follow() (changed bool) {
+	t := m.current
+	if t == nil {
+		return m.shown != nil && m.shown.final != nil && !m.frozen && m.shown.take(m.shown.final)
+	}
+	ended := false
 	select {
 	case <-t.run.Done():
-		if changed = !t.ended; changed {
-			t.ended = true
-			m.keep(t.run.Wait())
-		}
+		ended = true
 	default:
 	}
-	if t.ended && t.again {
-		t.again = false
-		m.start()
-	} else if latest := t.run.Snapshot(); latest != t.shown && !t.frozen {
-		t.shown, changed = latest, true
+	latest := t.run.Snapshot()
+	m.announce(t, latest.Result.Events)
+	if !m.frozen || t != m.shown {
+		changed = t.take(latest)
+	}
+	if ended {
+		t.run, t.final, m.current, m.stale = nil, latest, nil, true
+		m.keep(latest.Result)
+		m.history.trim(m.shown, m.over)
+		if next := m.afterStop; next != nil {
+			m.afterStop = nil
+			next(m)
+		} else if !m.askIfBusy(t) && (m.screen != viewScreen || m.shown != t) {
+			m.say(m.theme.Strong, fmt.Sprintf("%s %s has ended: %s", t.Name, t.plan.Benchmark, t.state()))
+		}
 	}
 	return changed
 }
 
+// announce shows what a device has just reported, on whatever screen.
+func (m *model) announce(t *trial, events []engine.Event) {
+	if len(events) == 0 {
+		return
+	}
+	if e := events[len(events)-1]; e.Seconds > t.heard {
+		t.heard = e.Seconds
+		m.alert(fmt.Sprintf("%s on %s: %s", e.Device, e.Node, e.What))
+	}
+}
+
+func (m *model) alert(text string) {
+	now := time.Now()
+	m.notice, m.stale = notice{peers.Printable("! " + now.Format(time.TimeOnly) + " " + text), m.theme.Alert, now.Add(alertTime)}, true
+}
+
+func measured(r engine.Result) bool { return len(r.Points)+len(r.Links)+len(r.Steps) > 0 }
+
+// keep chooses the result that stays in the scrollback.
 func (m *model) keep(result engine.Result) {
 	failed := result.Outcome != engine.Done && result.Outcome != engine.Stopped
-	if len(result.Points) > 0 || failed && (m.last == nil || len(m.last.Points) == 0) {
+	if measured(result) || failed && (m.last == nil || !measured(*m.last)) {
 		m.last = &result
 	}
 }
 
 // collect takes the result of a run that was still going when the explorer closed.
 func (m *model) collect() {
-	if !m.running() {
+	if m.current == nil {
 		return
 	}
 	m.stop()
 	select {
-	case <-m.trial.run.Done():
+	case <-m.current.run.Done():
 	case <-time.After(stopLimit):
 	}
-	m.keep(m.trial.run.Snapshot().Result)
+	m.keep(m.current.run.Snapshot().Result)
 }
 
-// result is what shows: the points so far, and the live one after them.
-func (t *trial) result() engine.Result {
-	result := t.shown.Result
-	if result.Benchmark == "" {
-		result.Benchmark = t.plan.Benchmark
+// state is how far the run has got, or how it ended.
+func (t *trial) state() string {
+	switch {
+	case t.Saved:
+		return "saved"
+	case t.run != nil && t.stopping:
+		return "stopping"
+	case t.run != nil:
+		return "running"
+	case t.Result.Outcome == engine.Stopped && t.plan.Continuous:
+		return string(engine.Done)
+	case t.Result.Verdict != "" && t.Result.Outcome != engine.Stopped:
+		return string(t.Result.Verdict)
 	}
-	if live := t.shown.Live; live != nil && live.Operations > 0 {
-		result.Points = append(result.Points[:len(result.Points):len(result.Points)], *live)
-	}
-	return result
+	return string(t.Result.Outcome)
 }
 
-func (t *trial) title(th theme) string {
-	from, to, arrow := t.from, t.to, th.right
-	if nodes := t.shown.Result.Nodes; len(nodes) == 2 {
-		from, to = th.endName(cmp.Or(nodes[0].Name, from), nodes[0]), th.endName(cmp.Or(nodes[1].Name, to), nodes[1])
+func (t *trial) command() string { return cmp.Or(t.Result.Command, t.plan.Command()) }
+
+// nodes says where the run goes, with or without the ports.
+func (t *trial) nodes(th theme, ports bool) string {
+	nodes := t.Result.Nodes
+	name := func(node engine.NodeReport) string {
+		if !ports || node.Device == "" || node.Device == verbs.TCPDevice {
+			return peers.Printable(node.Name)
+		}
+		return peers.Printable(node.Name) + " " + th.Faint.Render(peers.Printable(verbs.Port{Device: node.Device, Number: node.Port}.Name()))
 	}
-	if t.plan.Bidir {
-		arrow = th.both
+	arrow := th.Right
+	if t.plan.Bidir || len(t.plan.Peers) > 0 {
+		arrow = th.Both
 	} else if t.plan.Reverse {
-		arrow = th.left
+		arrow = th.Left
 	}
-	return th.strong.Render(t.plan.Benchmark) + "  " + from + " " + arrow + " " + to
+	switch {
+	case len(t.plan.Peers) > 1 || len(nodes) > 2:
+		names := map[string]bool{}
+		for _, node := range nodes {
+			names[node.Name] = true
+		}
+		return plural(max(len(names), len(t.plan.Peers)), "node")
+	case len(nodes) == 2:
+		return name(nodes[0]) + " " + arrow + " " + name(nodes[1])
+	case len(nodes) == 1:
+		return name(nodes[0])
+	}
+	return peers.Printable(peers.Short(t.plan.Peer))
 }

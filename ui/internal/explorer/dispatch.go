@@ -1,0 +1,140 @@
+package explorer
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"fabscope/ui/internal/plot"
+	"fabscope/ui/internal/view"
+)
+
+// A binding is one row of the key table, which drives dispatch, the footer and the help.
+type binding struct {
+	// keys are parted by spaces, and label stands for them if the first does not.
+	keys, label string
+	// The footer shows the rows that have a short text, and the help the long one.
+	short, long string
+	on          screen
+	when        func(*model) bool
+	act         func(m *model, key string)
+}
+
+const (
+	verticalKeys   = "up down k j"
+	horizontalKeys = "left right h l"
+	jumpKeys       = "pgup pgdown ctrl+b ctrl+f home end g G"
+	pageStep       = 10
+)
+
+// strides say how far each moving key goes.
+var strides = map[string]int{
+	"up": -1, "k": -1, "shift+tab": -1, "down": 1, "j": 1, "tab": 1,
+	"left": -1, "h": -1, "right": 1, "l": 1, "space": 1,
+	"pgup": -pageStep, "ctrl+b": -pageStep, "pgdown": pageStep, "ctrl+f": pageStep,
+	"home": -view.Far, "g": -view.Far, "end": view.Far, "G": view.Far,
+}
+
+func does(act action) func(*model, string) { return func(m *model, _ string) { act(m) } }
+
+func shows(s screen) func(*model, string) { return func(m *model, _ string) { m.show(s) } }
+
+func among(keys, key string) bool { return slices.Contains(strings.Fields(keys), key) }
+
+// active lists the bindings that would act now.
+func (m *model) active() []binding {
+	if m.question != nil {
+		return m.question.answers
+	}
+	mode := m.screen
+	if m.editor != nil {
+		mode = typing
+	}
+	var active []binding
+	for _, b := range bindings {
+		if b.on&mode != 0 && (b.when == nil || b.when(m)) {
+			active = append(active, b)
+		}
+	}
+	return active
+}
+
+func (m *model) press(msg tea.KeyPressMsg) {
+	key := msg.String()
+	// No key here takes alt. A terminal sends it for esc with another key close behind.
+	if msg.Mod.Contains(tea.ModAlt) && m.editor == nil {
+		m.press(tea.KeyPressMsg{Code: tea.KeyEscape})
+		if key = strings.TrimPrefix(key, "alt+"); len(key) == len("shift+a") && strings.HasPrefix(key, "shift+") {
+			key = strings.ToUpper(key[len("shift+"):])
+		}
+	}
+	if m.notice = (notice{}); key == "ctrl+c" || key == "ctrl+z" {
+		m.question = nil
+	}
+	for _, b := range m.active() {
+		if among(b.keys, key) {
+			m.question = nil
+			b.act(m, key)
+			return
+		}
+	}
+	if m.editor != nil {
+		m.editor.take(msg)
+	}
+}
+
+var arrowWords = strings.NewReplacer("↑↓←→", "arrows", "↑↓", "up/dn", "←→", "lt/rt")
+
+func (t theme) keyLabel(b binding) string {
+	label := cmp.Or(b.label, strings.Fields(b.keys)[0])
+	if t.Glyphs == plot.ASCII {
+		return arrowWords.Replace(label)
+	}
+	return label
+}
+
+// footer drops hints from the end until they fit, but keeps the ways to get help and to leave.
+func (m *model) footer(width int) string {
+	const kept, gap = 2, "  "
+	var hinted []binding
+	length := -len(gap)
+	cells := func(b binding) int { return ansi.StringWidth(m.theme.keyLabel(b)) + 1 + len(b.short) + len(gap) }
+	for _, b := range m.active() {
+		if b.short != "" {
+			hinted, length = append(hinted, b), length+cells(b)
+		}
+	}
+	for i := len(hinted) - kept - 1; i >= 0 && length > width; i-- {
+		length -= cells(hinted[i])
+		hinted = slices.Delete(hinted, i, i+1)
+	}
+	hints := make([]string, len(hinted))
+	for i, b := range hinted {
+		hints[i] = m.theme.hint(m.theme.keyLabel(b), b.short)
+	}
+	return strings.Join(hints, gap)
+}
+
+// scroll moves the pointer of a list or a page. Drawing brings it into range.
+func (m *model) scroll(key string) {
+	m.rows[m.screen] = max(m.row(), 0) + strides[key]
+	m.row()
+}
+
+// row is the pointer's place in the list on screen.
+func (m *model) row() int {
+	count := view.Far
+	switch m.screen {
+	case benchScreen:
+		count = len(m.fields())
+	case nodesScreen:
+		count = len(m.listed())
+	case runsScreen:
+		count = len(m.history.trials)
+	}
+	m.rows[m.screen] = within(m.rows[m.screen], count)
+	return m.rows[m.screen]
+}

@@ -1,0 +1,123 @@
+package explorer
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"fabscope/peers"
+	"fabscope/ui/internal/saved"
+	"fabscope/ui/internal/view"
+)
+
+// expandHome does for a typed name what the shell would have done.
+func expandHome(name string) string {
+	if rest, ok := strings.CutPrefix(name, "~/"); ok {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, rest)
+		}
+	}
+	return name
+}
+
+// plainFile refuses a pipe or a device, which could be the explorer's own terminal.
+func (m *model) plainFile(name string) (path string, err error) {
+	if name = strings.TrimSpace(name); name == "" || name == "-" {
+		return "", errors.New("type a file's name, or press esc")
+	}
+	path = m.locate(name)
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return "", fmt.Errorf("%s is not a plain file; name one", name)
+	}
+	return path, nil
+}
+
+func (m *model) save(t *trial) {
+	if t == m.current {
+		m.refuse(errors.New(t.Name + " is still running; x stops it"))
+		return
+	}
+	name := t.plan.Benchmark + t.Result.Started.Local().Format("-0102-150405.json")
+	m.edit(editor{
+		prompt: "Save as:", help: "JSON holds every view; a .csv name saves the table. ctrl+u clears the line",
+		accept: func(name string) error {
+			path, err := m.plainFile(name)
+			if err != nil {
+				return err
+			}
+			file, err := saved.NewDestination(path)
+			if err != nil {
+				return errors.New(strings.ReplaceAll(err.Error(), "give --output", "name"))
+			}
+			write := func(m *model) { m.write(t, strings.TrimSpace(name), file) }
+			if file.Occupied() {
+				m.ask(name+" exists. Replace it?", answer("y", "replace", write))
+			} else {
+				write(m)
+			}
+			return nil
+		},
+	}, name)
+}
+
+// write saves at once, so that quitting cannot cut it short.
+func (m *model) write(t *trial, name string, file *saved.Destination) {
+	encode, result := saved.ResultJSON, t.Result
+	if strings.EqualFold(filepath.Ext(name), ".csv") {
+		encode = saved.CSV
+	}
+	if t.final != nil {
+		result = t.final.Result
+	}
+	data, err := encode(result)
+	if err == nil {
+		err = file.Write(data)
+	}
+	if err != nil {
+		m.refuse(fmt.Errorf("%w; the run is still in the list", err))
+		return
+	}
+	t.file = peers.Printable(name)
+	m.say(m.theme.Good, "saved "+t.Name+" as "+name)
+}
+
+func (m *model) openFile() {
+	var names []string
+	entries, _ := os.ReadDir(m.locate(".")) // they are only suggestions
+	for _, entry := range entries {
+		if name := entry.Name(); strings.EqualFold(filepath.Ext(name), ".json") && name == peers.Printable(name) {
+			names = append(names, name)
+		}
+	}
+	help := "a run that was saved as JSON"
+	if len(names) > 0 {
+		help = "tab completes: " + strings.Join(names[:min(len(names), 20)], " ")
+	}
+	m.edit(editor{
+		prompt: "Open:", help: help, completions: names,
+		accept: func(name string) error {
+			path, err := m.plainFile(name)
+			if err != nil {
+				return err
+			}
+			if _, err := os.Stat(path); err != nil {
+				return fmt.Errorf("%s: %w", name, errors.Unwrap(err))
+			}
+			m.do(func() tea.Msg {
+				result, err := saved.ReadFile(path)
+				return action(func(m *model) {
+					if err != nil {
+						m.refuse(err)
+					} else {
+						m.addSaved(view.Saved(filepath.Base(strings.TrimSpace(name)), result))
+					}
+				})
+			})
+			return nil
+		},
+	}, "")
+}
