@@ -15,6 +15,7 @@ import (
 	"fabscope/engine"
 	"fabscope/peers"
 	"fabscope/ui/internal/explorer"
+	"fabscope/ui/internal/report"
 	"fabscope/ui/internal/saved"
 	"fabscope/ui/internal/view"
 )
@@ -143,9 +144,17 @@ func explore(interrupt *interruption, config explorer.Config, look look, out out
 	}
 	saveErr := out.save(*last)
 	if !out.toStdout {
-		code = afterPrinting(code, cmp.Or(show(os.Stdout, *last, look, widthOf(os.Stdout)), printRepeat(*last)))
+		code = afterPrinting(code, cmp.Or(summarise(*last, look), printRepeat(*last)))
 	}
 	return interrupt.or(out.finish(*last, saveErr, code))
+}
+
+// summarise prints a result as its own command would have.
+func summarise(result engine.Result, look look) error {
+	if report.KindOf(result) > engine.KindGroup {
+		return show(os.Stdout, result, look, widthOf(os.Stdout))
+	}
+	return report.Text(os.Stdout, result, look.unit, widthOf(os.Stdout))
 }
 
 func printRepeat(result engine.Result) (err error) {

@@ -141,7 +141,7 @@ func (t theme) choiceBox(f field, width, height int) []string {
 		}
 		lines = append(lines, line)
 	}
-	return t.Box(f.title, t.Faint.Render(position(from, to, len(choices))), lines, width, height, false)
+	return t.Box(f.title, position(from, to, len(choices)), lines, width, height, false)
 }
 
 // portLines gives each node that takes part a share of the height, active ports first.

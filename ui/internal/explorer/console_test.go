@@ -62,7 +62,7 @@ func beConsole(text string) error {
 	defer stop()
 	s.Plan.Benchmark, s.Plan.Device = s.Benchmark, verbs.TCPDevice
 	last, err := explorer.Run(ctx, explorer.Config{
-		Node: node, Peers: s.Peers, Plan: s.Plan, Style: s.Style, Demo: s.Demo, Notice: fmt.Sprint("process ", os.Getpid()),
+		Node: node, Peers: s.Peers, Plan: s.Plan, Style: s.Style, Notice: fmt.Sprint("process ", os.Getpid()),
 	})
 	if last == nil {
 		fmt.Println("left with nothing")

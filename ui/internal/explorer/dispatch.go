@@ -96,26 +96,29 @@ func (t theme) keyLabel(b binding) string {
 	return label
 }
 
-// footer drops hints from the end until they fit, but keeps the ways to get help and to leave.
-func (m *model) footer(width int) string {
+// footer drops hints from the end until they fit its rows, but keeps the ways to get help and to leave.
+func (m *model) footer(width, rows int) []string {
 	const kept, gap = 2, "  "
-	var hinted []binding
-	length := -len(gap)
-	cells := func(b binding) int { return ansi.StringWidth(m.theme.keyLabel(b)) + 1 + len(b.short) + len(gap) }
-	for _, b := range m.active() {
-		if b.short != "" {
-			hinted, length = append(hinted, b), length+cells(b)
+	hinted := slices.DeleteFunc(slices.Clone(m.active()), func(b binding) bool { return b.short == "" })
+	for {
+		var lines []string
+		room := 0
+		for _, b := range hinted {
+			label := m.theme.keyLabel(b)
+			cells := len(gap) + ansi.StringWidth(label) + 1 + len(b.short)
+			if cells > room {
+				lines, room = append(lines, ""), width+len(gap)
+			} else {
+				lines[len(lines)-1] += gap
+			}
+			lines[len(lines)-1] += m.theme.hint(label, b.short)
+			room -= cells
 		}
+		if len(lines) <= rows || len(hinted) <= kept {
+			return lines
+		}
+		hinted = slices.Delete(hinted, len(hinted)-kept-1, len(hinted)-kept)
 	}
-	for i := len(hinted) - kept - 1; i >= 0 && length > width; i-- {
-		length -= cells(hinted[i])
-		hinted = slices.Delete(hinted, i, i+1)
-	}
-	hints := make([]string, len(hinted))
-	for i, b := range hinted {
-		hints[i] = m.theme.hint(m.theme.keyLabel(b), b.short)
-	}
-	return strings.Join(hints, gap)
 }
 
 // scroll moves the pointer of a list or a page. Drawing brings it into range.

@@ -10,9 +10,6 @@ import (
 	"fabscope/verbs"
 )
 
-// leadingOptions stand first in the form, below the benchmark and its nodes.
-var leadingOptions = []string{"size", "window", "threads", "duration", "continuous"}
-
 var options = engine.Options()
 
 // A field is one row of the form.
@@ -47,7 +44,7 @@ func setOption(plan *engine.Plan, name, value string) {
 	_ = options[slices.IndexFunc(options, func(o engine.Option) bool { return o.Name == name })].Set(plan, value)
 }
 
-// fields are the rows of the form: only what applies to the benchmark.
+// fields are the rows of the form: only what applies to the benchmark, the most used first.
 func (m *model) fields() []field {
 	plan := m.wanted.For(m.benchmark)
 	defaults := plan.WithDefaults()
@@ -66,7 +63,7 @@ func (m *model) fields() []field {
 		if option.IsSwitch() {
 			f.text = map[string]string{"": "off", "true": "on"}[f.value]
 		}
-		if slices.Contains(leadingOptions, option.Name) {
+		if option.Group == "Sweep" || option.Name == "continuous" {
 			leading = append(leading, f)
 		} else {
 			f.group = option.Group

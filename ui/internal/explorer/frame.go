@@ -101,10 +101,14 @@ func (m *model) margins() (top, bottom []string, height int) {
 		text := fmt.Sprintf(" %s is measuring this node: %s, since %s", cmp.Or(job.Holder, "a peer"), job.Title, job.Since.Format(time.TimeOnly))
 		top = append(top, m.theme.Alert.Render(m.theme.Pad(text, width)))
 	}
+	footerRows := 2
 	if m.screen == viewScreen {
 		bottom = m.runLine(width)
 	}
-	bottom = slices.Concat(bottom, m.stageLines(width), m.dialogue(width), []string{m.footer(width)})
+	if m.height < 23 || m.screen == viewScreen && (m.presenting || m.height < 30 && m.shownRunning()) {
+		footerRows = 1
+	}
+	bottom = slices.Concat(bottom, m.stageLines(width), m.dialogue(width), m.footer(width, footerRows))
 	for _, lines := range [][]string{top, bottom} {
 		for i, line := range lines {
 			lines[i] = " " + m.theme.Clip(line, width)

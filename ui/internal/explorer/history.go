@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
@@ -188,7 +189,7 @@ func (m *model) runsBox(width, height int) []string {
 	if m.over != nil {
 		note = "= lies over the others " + note
 	}
-	return t.Box("Runs", t.Faint.Render(note), lines, width, height, true)
+	return t.Box("Runs", strings.TrimSpace(note), lines, width, height, true)
 }
 
 // columns aligns a table, and leaves out the last columns if there is no room to start them.
