@@ -1,5 +1,189 @@
 package engine
 
-import "context"
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
 
-func (n *Node) directCheck(context.Context, *Run, Plan, Result) {}
+	"fabscope/peers"
+)
+
+// A checker carries out a check: it examines each node once, and then each
+// link from the near node to a peer.
+type checker struct {
+	node *Node
+	run  *Run
+	plan Plan
+	job  peers.Job
+	// near is the address of the node that every link starts from, or "" for this one.
+	near  string
+	peers []string
+
+	// result's lists are only appended to, so snapshots can share them.
+	result   Result
+	noted    map[Finding]bool
+	examined []*examinee
+	progress float64
+	// unreached holds the findings about peers that could not be hired.
+	unreached []Finding
+}
+
+func (n *Node) directCheck(ctx context.Context, run *Run, plan Plan, result Result) {
+	c := &checker{node: n, run: run, plan: plan, job: peers.Job{ID: rand.Text(), Title: "check"}, result: result, noted: map[Finding]bool{}}
+	err := plan.Check()
+	switch c.cast(); {
+	case err != nil:
+		c.note(FindingFor(err))
+	case plan.sendsTraffic():
+		c.checkPeers(ctx)
+	default:
+		c.watchNodes(ctx)
+	}
+	c.conclude(err, ctx.Err() != nil)
+	run.publish(Snapshot{Phase: Finished, Result: c.result, Progress: 1})
+}
+
+// cast decides who takes part. A login node, which has no adapter, only directs.
+func (c *checker) cast() {
+	p := c.plan
+	c.near, c.peers = p.From, p.Peers
+	switch {
+	case p.namesTCP() && len(p.Peers) == 0:
+		c.peers = []string{c.near}
+	case p.From == "" && !p.namesTCP() && (len(p.Peers) > 1 || len(p.Peers) == 1 && p.Passive):
+		if ports, broken := inventory.recent(); len(ports)+len(broken) == 0 {
+			c.near, c.peers = p.Peers[0], p.Peers[1:]
+		}
+	}
+}
+
+func (c *checker) checkPeers(ctx context.Context) {
+	for i, address := range c.peers {
+		if ctx.Err() != nil {
+			return
+		}
+		c.progress = float64(i) / float64(len(c.peers))
+		if c.checkPeer(ctx, address); len(c.examined) == 0 {
+			return // the near end itself cannot be hired
+		}
+	}
+}
+
+func (c *checker) checkPeer(ctx context.Context, address string) {
+	c.begin("calling " + ShortAddress(address))
+	s := survey{Ports: !c.plan.namesTCP()}
+	p, err := c.node.hirePair(ctx, c.job, c.near, address, s)
+	if err != nil {
+		if len(c.examined) == 0 && c.admit(ctx, c.near, c.visit(ctx, c.near, s), c.plan.Device) == nil {
+			return
+		}
+		c.missed(ctx, address, err)
+		return
+	}
+	var ends [2]*examinee
+	for rank, selection := range c.plan.selections() {
+		ends[rank] = c.examine(p.members[rank].line.Peer(), p.facts[rank], selection)
+	}
+	links := c.planLinks(ends)
+	for _, link := range links {
+		if ctx.Err() == nil {
+			link.check(ctx, p, len(links))
+			c.progress += c.share(len(links), c.plan.Seconds == 0)
+		}
+	}
+	p.close()
+	for _, link := range links {
+		if c.plan.Seconds > 0 && ctx.Err() == nil {
+			link.soak(ctx, address, c.share(len(links), true))
+		}
+		link.conclude()
+	}
+}
+
+// share is one link's part of the whole check, or none if the time goes elsewhere.
+func (c *checker) share(links int, counts bool) float64 {
+	return float64(score(counts)) / float64(links*len(c.peers))
+}
+
+// missed records a node that could not be hired or surveyed.
+func (c *checker) missed(ctx context.Context, address string, err error) {
+	if ctx.Err() != nil {
+		return
+	}
+	f := FindingFor(err)
+	if _, unreached := errors.AsType[*peers.Error](err); unreached {
+		c.unreached = append(c.unreached, f)
+	}
+	if f.Node == "" {
+		f.Node = ShortAddress(address)
+	}
+	c.step(Step{Node: f.Node}, seen("agent", "nothing there could be checked", &f))
+	c.blame(Suspect{Node: f.Node}, f)
+}
+
+func (c *checker) begin(what string) {
+	c.result.Underway = what
+	c.publish(nil)
+}
+
+func (c *checker) publish(live *Point) {
+	r := c.result
+	r.Steps, r.Findings, r.Links, r.Suspects, r.Nodes = slices.Clip(r.Steps), slices.Clip(r.Findings), slices.Clip(r.Links), slices.Clip(r.Suspects), slices.Clip(r.Nodes)
+	phase := Measuring
+	if len(r.Steps) == 0 {
+		phase = Connecting
+	}
+	c.run.publish(Snapshot{Phase: phase, Result: r, Live: live, Progress: min(c.progress, 1)})
+}
+
+// step shows a layer that has ended, at the place given. Its findings are the caller's to note.
+func (c *checker) step(at Step, layer inspection) {
+	at.Name, at.Detail, at.Verdict = layer.layer, layer.detail, verdictOn(layer.findings, c.plan.Strict)
+	if layer.unchecked && at.Verdict == Passed {
+		at.Verdict = Unchecked
+	}
+	c.result.Steps = append(c.result.Steps, at)
+	c.publish(nil)
+}
+
+func (c *checker) note(findings ...Finding) {
+	for _, f := range findings {
+		if !c.noted[f] {
+			c.noted[f], c.result.Findings = true, append(c.result.Findings, f)
+		}
+	}
+}
+
+// blame notes the findings, and makes a suspect of the first that is more than information.
+func (c *checker) blame(suspect Suspect, findings ...Finding) {
+	if first := rootCauseFirst(findings); len(first) > 0 && first[0].Severity != Info && !c.noted[first[0]] {
+		suspect.Cause = first[0].ID
+		c.result.Suspects = append(c.result.Suspects, suspect)
+	}
+	c.note(findings...)
+}
+
+func (c *checker) conclude(err error, stopped bool) {
+	r := &c.result
+	for _, e := range c.examined {
+		r.Nodes = append(r.Nodes, e.unreported()...)
+	}
+	r.Findings, r.Underway = rootCauseFirst(r.Findings), ""
+	failures := len(failuresAmong(r.Findings))
+	if r.Verdict = verdictOn(r.Findings, c.plan.Strict); stopped && r.Verdict != Flunked {
+		r.Verdict = Unchecked
+	}
+	for i, f := range r.Findings {
+		if c.plan.Strict && f.Severity == Warn {
+			r.Findings[i].Severity = Fail
+		}
+	}
+	r.Complete, r.Outcome = err == nil && !stopped && c.unreached == nil, outcomeOf(*r, err, stopped)
+	if r.Outcome == Failed && len(c.unreached) > 0 && len(c.unreached) >= failures && len(c.examined) < 2 {
+		r.Outcome = Unreached
+	}
+	if r.Outcome == Refused {
+		r.Verdict = ""
+	}
+}

@@ -1,10 +1,91 @@
 package engine
 
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
 // CheckSettings are the part of a plan that only a check takes.
-type CheckSettings struct{}
+type CheckSettings struct {
+	Strict  bool        `json:"strict,omitempty"`
+	Passive bool        `json:"passive,omitempty"`
+	Expect  Expectation `json:"expect,omitzero"`
+}
 
-var checkRow = Benchmark{Name: "check", Kind: KindCheck, Summary: "A verdict on this node and its links, with causes and remedies"}
+// An Expectation is how many active ports a node should have, and how fast if that is not 0.
+type Expectation struct {
+	Ports int     `json:"ports"`
+	Gbps  float64 `json:"gbps,omitempty"`
+}
 
-var checkOptions []Option
+var checkRow = Benchmark{
+	Name: "check", Kind: KindCheck, Summary: "A verdict on this node and its links, with causes and remedies",
+	takes: append([]string{"strict", "expect", "passive", "duration", "from", "device", "peer-device"}, trafficChecks...),
+}
 
-func validateCheck(Plan) error { return nil }
+// trafficChecks are the options that mean nothing without traffic.
+var trafficChecks = []string{
+	"gid-index", "peer-gid-index", "mtu", "sl", "tclass", "pkey", "ack-timeout", "rdma-cm", "events", "cpus", "peer-cpus", "min-gbps", "max-latency",
+}
+
+var checkOptions = []Option{
+	{Name: "strict", Help: "warnings fail too", applies: noPair, field: switchField(func(p *Plan) *bool { return &p.Strict })},
+	{
+		Name: "expect", Value: "PORTS", Help: "so many active ports on each node, at so many Gb/s: 8x400, or 8", applies: noPair,
+		field: valueField(func(p *Plan) *Expectation { return &p.Expect }, parseExpectation, Expectation.String),
+	},
+	{Name: "passive", Help: "read state and counters only, and send no RDMA traffic", applies: noPair, field: switchField(func(p *Plan) *bool { return &p.Passive })},
+}
+
+var expectationSyntax = regexp.MustCompile(`^(\d{1,4})(?:\s*[x×*]\s*(\d{1,5}(?:\.\d{1,4})?)\s*(?:g|gb|gbps|gb/s|gbit|gbit/s)?)?$`)
+
+func parseExpectation(text string) (e Expectation, err error) {
+	parts := expectationSyntax.FindStringSubmatch(strings.ToLower(text))
+	if parts == nil {
+		return e, fmt.Errorf("%q is not a number of ports and their rate in Gb/s; write it like 8x400, or 8 for any rate", text)
+	}
+	e.Gbps, _ = strconv.ParseFloat(parts[2], 64) // digits, or absent for any rate
+	if e.Ports, _ = strconv.Atoi(parts[1]); e.Ports < 1 || e.Ports > maxRails {
+		return e, fmt.Errorf("%q expects %d ports; give the count first, from 1 to %d, as in 8x400", text, e.Ports, maxRails)
+	}
+	return e, nil
+}
+
+// String gives the expectation as --expect takes it.
+func (e Expectation) String() string {
+	if e.Gbps == 0 {
+		return strconv.Itoa(e.Ports)
+	}
+	return fmt.Sprintf("%dx%s", e.Ports, formatNumber(e.Gbps))
+}
+
+// sendsTraffic is false for a check that only reads state. Over TCP there is
+// none to read, so a node alone is checked against itself.
+func (p Plan) sendsTraffic() bool { return !p.Passive && (len(p.Peers) > 0 || p.namesTCP()) }
+
+func validateCheck(p Plan) error {
+	switch {
+	case p.namesTCP() && p.Expect.Ports > 0:
+		return misused("leave out one of them", "--expect counts RDMA ports, and --device tcp looks at none")
+	case p.namesTCP() && p.Passive:
+		return misused("leave out one of them", "--passive reads the state of RDMA ports, and --device tcp looks at none")
+	case p.sendsTraffic():
+		return nil
+	case p.Seconds > 0 && !p.Passive:
+		return misused("name one, or add --passive to watch the counters for that long", "--duration soaks the link to a peer")
+	}
+	for _, option := range options {
+		for _, name := range trafficChecks {
+			switch {
+			case option.Name != name || option.Get(p) == "":
+			case p.Passive:
+				return misused("leave out one of them", "--%s needs traffic, and --passive sends none", name)
+			default:
+				return misused("name one", "--%s needs traffic, and a check without a peer sends none", name)
+			}
+		}
+	}
+	return nil
+}

@@ -1,8 +1,12 @@
 package engine
 
+import "slices"
+
 // An Examination is the part of a result that only a check has.
 type Examination struct {
 	Steps []Step `json:"steps,omitempty"`
+	// Underway names the step in progress, and is empty in a final result.
+	Underway string `json:"-"`
 }
 
 // A Step is one layer of a check, added when it has ended.
@@ -16,4 +20,21 @@ type Step struct {
 	Verdict    Verdict `json:"verdict"`
 	// Detail is what was seen, or why it could not be checked.
 	Detail string `json:"detail,omitempty"`
+	// Gbps or LatencyUS is the figure that Detail starts with, if it has one.
+	Gbps      float64 `json:"gbps,omitempty"`
+	LatencyUS float64 `json:"latency_us,omitempty"`
+}
+
+// verdictOn sums up findings. Under --strict a warning fails.
+func verdictOn(findings []Finding, strict bool) Verdict {
+	has := func(severity Severity) bool {
+		return slices.ContainsFunc(findings, func(f Finding) bool { return f.Severity == severity })
+	}
+	switch {
+	case has(Fail), strict && has(Warn):
+		return Flunked
+	case has(Warn):
+		return Warned
+	}
+	return Passed
 }

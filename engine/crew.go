@@ -179,9 +179,13 @@ func (c *crew) release(limit time.Duration, ranks []int, e ending) []*facts {
 // admitted makes a rank's facts safe to show.
 func (f *facts) admitted() *facts {
 	makePrintable(&f.Kernel)
+	f.System = f.System.printable()
 	printablePorts(f.Ports)
 	for i := range f.Broken {
-		admitFailure(&f.Broken[i])
+		foreign := f.Broken[i].Severity == Info
+		if admitFailure(&f.Broken[i]); foreign {
+			f.Broken[i].Severity = Info
+		}
 	}
 	return f
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"fabscope/verbs"
@@ -58,12 +59,50 @@ func (s sounding) diagnose(r route, nodes [2]string) *Finding {
 	switch plain := s.heard[to].Plain; {
 	case s.erratic:
 		f = failure("packet-loss", stalledRemedy, "so many packets are lost %s that even a few messages fail, at no fixed size", way)
+	case s.blocked() && s.detour == nil && unroutable(r, nodes) != nil:
+		return unroutable(r, nodes)
 	case s.blocked():
 		f = offerDetour(blockedPath(r, way, evidence, plain), r, s.detour)
 	default:
 		f = s.narrowPath(r.gids[to], way, evidence, plain)
 	}
 	return f.at(nodes[blamed], r.ports[blamed].Name())
+}
+
+// unresolved explains a failure to find the far end's address, which comes before any packet.
+func unresolved(f *Finding, r route, nodes [2]string, detour *[2]verbs.GID) *Finding {
+	if cause := unroutable(r, nodes); cause != nil && detour == nil {
+		return cause
+	}
+	f.Message += " (" + r.addresses() + ")"
+	return offerDetour(f, r, detour)
+}
+
+// unroutable explains a route that is left with link-local GIDs, though an end
+// has a better one. It is nil for any other route.
+func unroutable(r route, nodes [2]string) *Finding {
+	if fabricOf(r.ports[0]) != "RoCE" || !r.gids[0].Address.IsLinkLocalUnicast() {
+		return nil
+	}
+	var own [2][]verbs.GID
+	for rank, port := range r.ports {
+		own[rank] = slices.DeleteFunc(slices.Clone(port.GIDs), func(gid verbs.GID) bool { return gid.Address.IsLinkLocalUnicast() })
+	}
+	alike := func(near verbs.GID) bool {
+		return slices.ContainsFunc(own[1], func(far verbs.GID) bool { return far.Type == near.Type && far.Address.Is4() == near.Address.Is4() })
+	}
+	switch bare := score(len(own[1]) == 0); {
+	case len(own[0])+len(own[1]) == 0, slices.ContainsFunc(own[0], alike):
+		return nil
+	case len(own[bare]) == 0:
+		port := r.ports[bare]
+		return failure("no-usable-gid", fmt.Sprintf("give its interface an address (`ip address add A/N dev %s`)", interfaceOf(port)),
+			"%s has only a link-local GID, while %s has %s", place(port.Name(), nodes[bare]), nodes[1-bare], own[1-bare][0].Address).at(nodes[bare], port.Name())
+	}
+	// IPv4 is the rule, so the end without it is the odd one.
+	odd := score(own[0][0].Address.Is4())
+	return failure("gid-mismatch", "give both interfaces addresses of one family", "only link-local GIDs are of one type and family: %s has %s, and %s has %s",
+		nodes[0], describeGIDs(own[0]), nodes[1], describeGIDs(own[1])).at(nodes[odd], r.ports[odd].Name())
 }
 
 func blockedPath(r route, way, evidence string, plain *plainHearing) *Finding {

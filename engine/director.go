@@ -173,6 +173,8 @@ func (d *director) releaseRanks(ctx context.Context) [2]*facts {
 	for rank, f := range after {
 		if f != nil {
 			d.result.Nodes[rank].CountersAfter = f.Counters
+			d.note(present(throttled(d.members[rank].name, d.ends[rank].facts.System, f.System, isHardware(d.route.ports[rank])))...)
+			d.ends[rank].facts.System = f.System // the next plan answers only for its own time
 		}
 	}
 	return after

@@ -144,10 +144,11 @@ func (d *director) describe() {
 	}
 	for rank, e := range d.ends {
 		node, port := &r.Nodes[rank], d.route.ports[rank]
-		if node.Device != port.Device || node.Port != port.Number {
+		if node.Device != port.Device || node.Port != port.Number && !d.route.overTCP() {
 			node.CountersBefore, node.CountersAfter = nil, nil // an earlier attempt used another port
 		}
-		node.Kernel, node.Device, node.BufferBytes = e.facts.Kernel, port.Device, e.shape.bufferBytes()
+		node.Kernel, node.BufferBytes = e.facts.Kernel, e.shape.bufferBytes()
+		node.describePort(port)
 		if e.shape.workers > 0 {
 			node.Waiting = map[bool]string{false: "spin", true: "events"}[e.setup.Events]
 		}
@@ -155,17 +156,25 @@ func (d *director) describe() {
 			r.Transport = TransportTCP
 			continue
 		}
-		node.Port, node.Fabric, node.Emulation, node.Adapter = port.Number, fabricOf(port), port.Emulation, port.Adapter
-		node.LID, node.MTU, node.ReadDepth = port.LID, p.MTU, e.setup.Path.ReadsOut
-		if r.Emulated = r.Emulated || port.Emulation != ""; port.Emulation == "" {
-			node.RateGbps = port.RateGbps
-		}
+		node.MTU, node.ReadDepth, r.Emulated = p.MTU, e.setup.Path.ReadsOut, r.Emulated || port.Emulation != ""
+		d.note(e.facts.state(node.Name).runNotes(port, e.setup.CPUs, e.shape.links*e.shape.lanes)...)
 		if gid := d.route.gids[rank]; e.setup.Path.Global {
 			node.GIDIndex, node.GID = new(gid.Index), gid.Address.String()
 		}
 	}
+	d.note(inspectPair(d.names(), d.route.ports)...)
 	d.note(d.route.notes(d.names())...)
 	d.publish()
+}
+
+func (node *NodeReport) describePort(port verbs.Port) {
+	if node.Device = port.Device; port.Device == verbs.TCPDevice {
+		return
+	}
+	node.Port, node.Fabric, node.Emulation, node.Adapter = port.Number, fabricOf(port), port.Emulation, port.Adapter
+	if node.LID, node.MTU = port.LID, port.MTU; port.Emulation == "" {
+		node.RateGbps = port.RateGbps
+	}
 }
 
 // setupLimit allows for a slow device making or freeing every queue pair and buffer.
@@ -204,9 +213,9 @@ func (d *director) connect(ctx context.Context) error {
 		}
 		return r.Connected != nil
 	})
-	if finding, ok := errors.AsType[*Finding](err); ok && finding.ID == pathBlocked && !d.route.overTCP() {
-		finding.Message += " (" + d.route.addresses() + ")"
-	}
 	d.result.Nodes = nodes
+	if finding, ok := errors.AsType[*Finding](err); ok && finding.ID == pathBlocked && !d.route.overTCP() {
+		return unresolved(finding, d.route, d.names(), nil)
+	}
 	return err
 }

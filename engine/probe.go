@@ -69,8 +69,7 @@ func (p *rankPair) investigate(ctx context.Context, r route, plan Plan, limit ti
 // withOtherGIDs adds a pair that works to a failure to find the far end's address.
 func (p *rankPair) withOtherGIDs(ctx context.Context, r route, plan Plan, err error) error {
 	if f, ok := errors.AsType[*Finding](err); ok && f.ID == pathBlocked {
-		f.Message += " (" + r.addresses() + ")"
-		return offerDetour(f, r, p.findDetour(ctx, r, plan))
+		return unresolved(f, r, p.names(), p.findDetour(ctx, r, plan))
 	}
 	return err
 }

@@ -53,6 +53,8 @@ type reply struct {
 type survey struct {
 	// Ports asks for the RDMA ports as they are now.
 	Ports bool `json:"ports"`
+	// Counters asks for the counters of every port.
+	Counters bool `json:"counters,omitempty"`
 }
 
 type ending struct {
@@ -72,9 +74,12 @@ type facts struct {
 	Broken []Finding `json:"broken,omitempty"`
 	CPUs   []cpu     `json:"cpus,omitempty"`
 	// Cores is how many CPUs' worth of time the process may use.
-	Cores        int            `json:"cores,omitempty"`
-	RelaxedHurts bool           `json:"relaxed_hurts,omitempty"`
-	Counters     verbs.Counters `json:"counters,omitempty"`
+	Cores        int       `json:"cores,omitempty"`
+	RelaxedHurts bool      `json:"relaxed_hurts,omitempty"`
+	System       hostFacts `json:"system,omitzero"`
+	// Counters are those of the port in use, and PortCounters those of each, by its name.
+	Counters     verbs.Counters            `json:"counters,omitempty"`
+	PortCounters map[string]verbs.Counters `json:"port_counters,omitempty"`
 }
 
 type preparation struct {

@@ -98,7 +98,7 @@ func (r *rank) obey(ctx context.Context, o order) (reply, error) {
 	}
 	switch {
 	case o.Survey != nil:
-		return reply{Facts: gatherFacts(*o.Survey)}, nil
+		return reply{Facts: o.Survey.take()}, nil
 	case o.Prepare != nil && r.device == nil:
 		offer, err := r.prepare(ctx, *o.Prepare)
 		return reply{Offer: offer}, err
@@ -124,6 +124,18 @@ func (r *rank) obey(ctx context.Context, o order) (reply, error) {
 	return reply{}, errOutOfTurn
 }
 
+func (s survey) take() *facts {
+	f := gatherFacts(s)
+	if f.System = readHost(); s.Counters {
+		f.PortCounters = map[string]verbs.Counters{}
+		ports, _ := inventory.recent()
+		for _, port := range ports {
+			f.PortCounters[port.Name()] = ibverbs.Counters(port)
+		}
+	}
+	return f
+}
+
 // untilNextOrder lets the director cut a set-up short, when the other end has failed.
 func (r *rank) untilNextOrder(ctx context.Context) (_ context.Context, stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
@@ -143,7 +155,7 @@ func (r *rank) end(e ending) *facts {
 	if r.release(); !e.Stay {
 		r.free()
 	}
-	ended := &facts{Counters: r.counters()}
+	ended := &facts{Counters: r.counters(), System: readHost()}
 	if e.Ports {
 		ended.Ports, _ = inventory.list(0)
 	}
@@ -177,7 +189,7 @@ func (r *rank) open(path verbs.Path) (err error) {
 		r.device, r.spare = r.spare, nil
 		return nil
 	}
-	r.free()
+	r.closeSpare()
 	device, err := r.node.open(path)
 	if err == nil {
 		r.device = device
@@ -204,7 +216,13 @@ func (r *rank) release() {
 }
 
 func (r *rank) free() {
-	if r.release(); r.spare != nil {
+	r.release()
+	r.closeSpare()
+	r.repay()
+}
+
+func (r *rank) closeSpare() {
+	if r.spare != nil {
 		_ = r.spare.Close() // as in release
 		r.spare = nil
 	}

@@ -28,7 +28,7 @@ func (r *rank) admit(setup preparation) error {
 	if len(setup.CPUs) != r.shape.workers || setup.Events && setup.watches() {
 		return errOutOfTurn
 	}
-	return cmp.Or(r.shape.checkMemory(), r.node.allow(r.shape.bufferBytes(), r.shape.workers))
+	return cmp.Or(r.shape.checkMemory(), r.borrow(r.shape.bufferBytes(), r.shape.workers))
 }
 
 func (r *rank) prepare(ctx context.Context, setup preparation) (*offer, error) {

@@ -1,15 +1,110 @@
 package ui
 
 import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
 	"github.com/spf13/cobra"
 
 	"fabscope/engine"
+	"fabscope/peers"
+	"fabscope/ui/internal/report"
 )
 
 func checkCommand() *cobra.Command {
-	command := &cobra.Command{Use: "check [PEER...]", Short: "Judge this node and its links, with causes and remedies"}
+	command := &cobra.Command{
+		Use:   "check [PEER...]",
+		Short: "Judge this node and its links, with causes and remedies",
+		Long: "Walk up the layers of this node and of its links to each peer, on every port,\n" +
+			"and name the cause of what is wrong. With no peer, only state is read.\n" +
+			"With --duration, each link is then loaded both ways for that long.",
+		Example: "  fabscope check node2\n" +
+			"  fabscope check --strict --expect 8x400 --brief\n" +
+			"  fabscope check --passive 'gpu[01-16]'\n" +
+			"  fabscope check node2 --device mlx5_3 --duration 10m",
+	}
 	row, _ := engine.Lookup("check") // it is there
 	performer := addPerformer(command, row)
-	command.RunE = func(_ *cobra.Command, args []string) error { return performer.perform(row.Name, args, attend) }
+	var brief bool
+	group(command, "Output").toggle(&brief, "brief", "", "print only one line, fit for a drain reason")
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		if f := performer.outputs; brief && (f.path == "-" || f.path == "" && (f.json || f.csv)) {
+			return errors.New("--brief and a document cannot share stdout; save the document with --output FILE")
+		}
+		return performer.perform(row.Name, args, func(run *engine.Run, out output, look look) exitCode {
+			return attendCheck(run, out, look, brief)
+		})
+	}
 	return command
+}
+
+// attendCheck shows each step as it ends, and then the verdict.
+func attendCheck(run *engine.Run, out output, look look, brief bool) exitCode {
+	text := &checkText{w: os.Stdout, unit: look.unit, width: widthOf(os.Stdout)}
+	if out.toStdout || brief {
+		text.w = io.Discard
+	}
+	// The steps are printed apart, so that a stdout that is stuck cannot hold up saving.
+	followed := make(chan struct{})
+	go func() {
+		defer close(followed)
+		followCheck(run, text, !brief)
+	}()
+	result := run.Wait()
+	saveErr := out.save(result)
+	<-followed
+
+	text.finish(result)
+	switch {
+	case out.toStdout:
+		for _, finding := range result.Findings {
+			if finding.Severity == engine.Fail || !out.json {
+				fmt.Fprintln(os.Stderr, "fabscope:", report.Finding(finding))
+			}
+		}
+	case brief:
+		_, text.err = fmt.Println(briefVerdict(result))
+	}
+	return out.finish(result, saveErr, afterPrinting(exitAfter(result.Outcome), text.err))
+}
+
+func followCheck(run *engine.Run, text *checkText, tellsProgress bool) {
+	status := newProgress(text.unit)
+	defer status.clear()
+	for {
+		select {
+		case <-run.Done():
+			return
+		case <-run.Updated():
+		}
+		s := run.Snapshot()
+		status.clear()
+		text.catchUp(s.Result)
+		if tellsProgress && s.Result.Underway != "" {
+			status.tell(describeUnderway(s, text.unit), s.Live != nil)
+		}
+	}
+}
+
+// tell shows a line of progress. Where it cannot be redrawn, only a long wait is worth one.
+func (p *progress) tell(line string, long bool) {
+	switch {
+	case p.redraws:
+		fmt.Fprintf(os.Stderr, "%.*s", widthOf(os.Stderr)-1, line)
+		p.drawn = true
+	case long && time.Since(p.logged) >= logInterval:
+		fmt.Fprintln(os.Stderr, line)
+		p.logged = time.Now()
+	}
+}
+
+func describeUnderway(s *engine.Snapshot, unit report.Unit) string {
+	line := fmt.Sprintf("[%3.0f%%] %s", 100*s.Progress, s.Result.Underway)
+	if s.Live != nil {
+		line += fmt.Sprintf(": %s %s [%s]", report.Number(unit.Of(s.Live.Gbps)), unit, s.Result.Label())
+	}
+	return peers.Printable(line)
 }

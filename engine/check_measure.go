@@ -1,0 +1,228 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"fabscope/verbs"
+)
+
+const (
+	// tries is how often a poor figure is measured before it is believed.
+	tries = 3
+	// briskAckTimeout, 0.27 s, keeps a lossy software link from taking a second for each loss.
+	briskAckTimeout = 16
+)
+
+// notOfOneMeasurement are findings that the check makes itself, of the whole link.
+var notOfOneMeasurement = []string{
+	"window-narrowed", "mtu-mismatch", "mtu-small", "link-degraded", "pcie-ceiling", "bond-single-flow", "numa-remote",
+	"link-errors", "packet-loss", "receiver-not-ready", "congestion",
+}
+
+func (l *linkCheck) hardware() bool { return isHardware(l.rail[0]) && isHardware(l.rail[1]) }
+
+// benchmark is the plan of one measurement on the link, with the user's path options.
+func (l *linkCheck) benchmark(name string, span time.Duration) Plan {
+	b, _ := Lookup(name) // one of the catalogue
+	p := l.asked.For(b)
+	p.Peers, p.Seconds, p.Live = nil, span.Seconds(), false
+	if l.brisk && l.route.software() && p.AckTimeout == nil {
+		p.AckTimeout = new(briskAckTimeout)
+	}
+	switch {
+	case b.Latency():
+	case l.hardware(): // several queue pairs reach line rate on a bond too
+		p.Sizes, p.QPs = []int{256 << 10}, 4
+	case l.route.overTCP():
+		p.Sizes, p.Windows = []int{64 << 10}, []int{8}
+	default: // a software link may be very slow, and every window must drain
+		p.Sizes, p.Windows = []int{32 << 10}, []int{8}
+	}
+	return p
+}
+
+// A reading is one measurement's point, and the marks that it missed.
+type reading struct {
+	Point
+	missed []Finding
+}
+
+func (l *linkCheck) measure(ctx context.Context, p Plan) (reading, error) {
+	if l.loaded.IsZero() {
+		l.loaded = time.Now()
+	}
+	r := l.ranks.measure(ctx, p)
+	l.keepNodes(r.Nodes)
+	if !r.Complete || len(r.Points) == 0 {
+		if failures := failuresAmong(r.Findings); len(failures) > 0 {
+			return reading{}, &failures[0]
+		}
+		return reading{}, errors.Join(errors.New("the measurement did not end"), ctx.Err())
+	}
+	read := reading{Point: r.Points[0]}
+	for _, f := range r.Findings {
+		known := slices.ContainsFunc(l.found, func(other Finding) bool { return other.ID == f.ID && other.Node == f.Node })
+		switch {
+		case slices.Contains(slowness, f.ID):
+			read.missed = append(read.missed, f)
+		case f.Severity != Info && !known && !slices.Contains(notOfOneMeasurement, f.ID):
+			l.found = append(l.found, f)
+		}
+	}
+	return read, nil
+}
+
+// keepNodes stretches the ends' counters over one more measurement.
+func (l *linkCheck) keepNodes(nodes []NodeReport) {
+	if len(nodes) != len(l.ends) || nodes[0].Device == "" {
+		return
+	}
+	nodes = slices.Clone(nodes)
+	for rank, earlier := range l.nodes {
+		if nodes[rank].CountersBefore = earlier.CountersBefore; nodes[rank].CountersAfter == nil {
+			nodes[rank].CountersAfter = earlier.CountersAfter
+		}
+	}
+	l.nodes = nodes
+}
+
+// persistently measures until the marks are met, or for the last time.
+func (l *linkCheck) persistently(ctx context.Context, p Plan) (read reading, err error) {
+	for range tries {
+		if read, err = l.measure(ctx, p); err != nil || read.missed == nil {
+			break
+		}
+	}
+	return read, err
+}
+
+// figure shows a measured step, and keeps what it missed against the directions given.
+func (l *linkCheck) figure(at Step, layer inspection, directions ...int) {
+	l.checker.step(at, layer)
+	for _, from := range directions {
+		l.slow[from] = append(l.slow[from], layer.findings...)
+	}
+}
+
+func (l *linkCheck) latency(ctx context.Context) bool {
+	read, err := l.persistently(ctx, l.benchmark("send-lat", l.slice/2))
+	if err == nil && read.Latency == nil {
+		err = failure("packet-loss", stalledRemedy, "no ping between %s and %s was answered", l.ways[0].From, l.ways[0].To)
+	}
+	if err != nil {
+		return l.failed(ctx, stepLatency, err)
+	}
+	at := l.place()
+	at.LatencyUS = read.Latency.P50
+	l.ways[0].LatencyUS, l.ways[1].LatencyUS = at.LatencyUS, at.LatencyUS
+	for i := range read.missed {
+		f := read.missed[i].at(at.Peer, at.PeerDevice)
+		f.Message = fmt.Sprintf("between %s and %s, %s", at.Node, at.Peer, f.Message)
+	}
+	detail := formatNumber(roundTo(at.LatencyUS, 3)) + " us, the median half round trip"
+	l.figure(at, inspection{layer: stepLatency, detail: detail, findings: read.missed}, bothRanks...)
+	return true
+}
+
+func (l *linkCheck) stream(from int, span time.Duration) Plan {
+	p := l.benchmark("write-bw", span)
+	p.Reverse = from == 1
+	return p
+}
+
+func (l *linkCheck) bandwidth(ctx context.Context) bool {
+	for from := range l.ways {
+		read, err := l.persistently(ctx, l.stream(from, l.slice))
+		if err != nil {
+			return l.failed(ctx, stepBandwidth, err)
+		}
+		way, at := &l.ways[from], l.place()
+		way.Gbps, at.Gbps = read.Gbps, read.Gbps
+		for i := range read.missed {
+			f := read.missed[i].at(way.From, way.FromDevice)
+			f.Message = fmt.Sprintf("from %s to %s, %s", way.From, way.To, f.Message)
+		}
+		detail := fmt.Sprintf("%s from %s to %s", gbpsText(way.Gbps), way.From, way.To)
+		if read.LinkShare > 0 {
+			detail += fmt.Sprintf(", %.0f%% of the link", 100*read.LinkShare)
+		}
+		l.figure(at, inspection{layer: stepBandwidth, detail: detail, findings: read.missed}, from)
+	}
+	return l.symmetry(ctx)
+}
+
+func gbpsText(gbps float64) string { return formatNumber(roundTo(gbps, 3)) + " Gb/s" }
+
+// slowerWay returns the direction that is markedly slower than the other, or -1.
+// Software devices and TCP share their CPUs with the kernel, and vary much more.
+func slowerWay(gbps [2]float64, hardware bool) int {
+	slow, least := score(gbps[1] < gbps[0]), 0.5
+	if hardware {
+		least = 0.8
+	}
+	if gbps[slow] < least*gbps[1-slow] {
+		return slow
+	}
+	return -1
+}
+
+// symmetry believes a difference only if it shows again each time, and holds the
+// slow direction's best against the other's best.
+func (l *linkCheck) symmetry(ctx context.Context) bool {
+	slow, times := slowerWay([2]float64{l.ways[0].Gbps, l.ways[1].Gbps}, l.hardware()), 1
+	for ; slow >= 0 && times < tries && !l.lossSeen(); times++ {
+		var again [2]float64
+		for from := range l.ways {
+			read, err := l.measure(ctx, l.stream(from, 2*l.slice))
+			if err != nil {
+				return l.failed(ctx, stepSymmetry, err)
+			}
+			again[from], l.ways[from].Gbps = read.Gbps, max(l.ways[from].Gbps, read.Gbps)
+		}
+		if slowerWay(again, l.hardware()) != slow || slowerWay([2]float64{l.ways[0].Gbps, l.ways[1].Gbps}, l.hardware()) != slow {
+			slow = -1
+		}
+	}
+	detail := fmt.Sprintf("the slower way has %.0f%% of the faster", 100*min(l.ways[0].Gbps, l.ways[1].Gbps)/max(l.ways[0].Gbps, l.ways[1].Gbps, 1e-12))
+	if times > 1 {
+		detail += fmt.Sprintf(", at the best of %d tries", times)
+	}
+	switch {
+	case slow < 0:
+		return l.step(seen(stepSymmetry, detail))
+	case times < tries:
+		return l.step(notSeen(stepSymmetry, "lost packets set the pace"))
+	}
+	way := l.ways[slow]
+	uneven := failure("asymmetric", fmt.Sprintf("look for a rate limit on what %s sends, and compare both ends' PCIe links and NUMA nodes", way.From),
+		"%s sends to %s at %s, but receives at %s, in each of %d tries", way.From, way.To, gbpsText(way.Gbps), gbpsText(l.ways[1-slow].Gbps), tries)
+	l.figure(l.place(), seen(stepSymmetry, detail, uneven.at(way.From, way.FromDevice).as(Warn)), slow)
+	return true
+}
+
+func (l *linkCheck) lossSeen() bool {
+	return slices.ContainsFunc(l.nodes, func(node NodeReport) bool {
+		return node.CountersAfter.Since(node.CountersBefore).Moved(verbs.Loss) != nil
+	})
+}
+
+// verify uses sends, which every provider can check on arrival.
+func (l *linkCheck) verify(ctx context.Context) bool {
+	p := l.benchmark("send-bw", 0)
+	p.Verify, p.Bidir, p.MinGbps, p.Warmup, p.QPs = true, true, 0, new(0), 1
+	if p.Sizes, p.Windows, p.Iterations = []int{32 << 10}, []int{4}, 4; l.hardware() {
+		p.Iterations = 1024
+	}
+	read, err := l.measure(ctx, p)
+	if err != nil {
+		return l.failed(ctx, stepData, err)
+	}
+	if read.VerifiedBytes == nil {
+		return l.step(notSeen(stepData, "no end reported what it compared"))
+	}
+	return l.step(seen(stepData, fmt.Sprintf("%d KiB arrived intact, half each way", *read.VerifiedBytes>>10)))
+}

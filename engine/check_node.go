@@ -1,0 +1,189 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"fabscope/peers"
+	"fabscope/verbs"
+	"fabscope/verbs/tcp"
+)
+
+// An examinee is a node that a check has looked at.
+type examinee struct {
+	peer  peers.Node
+	facts *facts
+	// ports are those selected, dead ones too.
+	ports []verbs.Port
+	// unfit names the layer that rules out traffic, if one does.
+	unfit string
+	// found holds each port's findings, and reported the ports that are in the result's nodes.
+	found    map[string][]Finding
+	reported map[string]bool
+	// after is each port's counters at the end of a check without traffic.
+	after map[string]verbs.Counters
+}
+
+func (p Plan) selections() [2]string { return [2]string{p.Device, cmp.Or(p.PeerDevice, p.Device)} }
+
+func (f *facts) state(name string) nodeState {
+	return nodeState{name, f.System, f.Ports, f.Broken, f.CPUs}
+}
+
+func (e *examinee) side() side { return side{e.peer.Name, e.facts.Ports, e.facts.Broken} }
+
+// A visit is one survey of one node, which is not held afterwards.
+type visit struct {
+	peer  peers.Node
+	facts *facts
+	err   error
+}
+
+func (c *checker) visit(ctx context.Context, address string, s survey) visit {
+	alone := newCrew()
+	defer alone.close()
+	if err := alone.hire(ctx, c.node.agent, address, c.job); err != nil {
+		return visit{err: err}
+	}
+	all, err := alone.surveyAll(ctx, s)
+	if err != nil {
+		return visit{err: err}
+	}
+	return visit{peer: alone.members[0].line.Peer(), facts: all[0]}
+}
+
+// admit examines a visited node, or records why it could not be.
+func (c *checker) admit(ctx context.Context, address string, v visit, selection string) *examinee {
+	if v.err != nil {
+		c.missed(ctx, address, v.err)
+		return nil
+	}
+	return c.examine(v.peer, v.facts, selection)
+}
+
+// examine walks up the layers of a node that has not been seen yet.
+func (c *checker) examine(peer peers.Node, f *facts, selection string) *examinee {
+	if i := slices.IndexFunc(c.examined, func(e *examinee) bool { return e.peer.ID == peer.ID }); i >= 0 {
+		return c.examined[i]
+	}
+	e := &examinee{peer: peer, facts: f, found: map[string][]Finding{}, reported: map[string]bool{}}
+	c.examined = append(c.examined, e)
+	at := Step{Node: peer.Name}
+	if c.plan.namesTCP() {
+		e.ports, c.result.Transport = []verbs.Port{tcp.Port()}, TransportTCP
+		c.step(at, notSeen("RDMA", "--device tcp leaves it out"))
+		return e
+	}
+	e.ports = selectPorts(selection, f.Ports)
+	for _, layer := range f.state(peer.Name).inspect() {
+		c.step(at, layer)
+		if c.blame(Suspect{Node: peer.Name}, layer.findings...); e.unfit == "" && verdictOn(layer.findings, false) == Flunked {
+			e.unfit = layer.layer
+		}
+	}
+	c.examinePorts(e, selection)
+	return e
+}
+
+func (c *checker) examinePorts(e *examinee, selection string) {
+	name, expect := e.peer.Name, c.plan.Expect
+	count := countPorts(name, e.ports, expect)
+	for _, port := range e.ports {
+		c.result.Transport, c.result.Emulated = TransportVerbs, c.result.Emulated || !isHardware(port)
+		for _, layer := range e.facts.state(name).inspectPort(port, selection != "" || count.findings != nil) {
+			if expect.Ports > 0 && count.findings == nil && !carriesTraffic(port) {
+				layer.findings = asSpare(layer.findings)
+			}
+			c.step(Step{Node: name, Device: port.Name()}, layer)
+			e.found[port.Name()] = append(e.found[port.Name()], layer.findings...)
+		}
+		c.blame(Suspect{Node: name, Device: port.Name()}, e.found[port.Name()]...)
+	}
+	if len(e.facts.Ports) == 0 { // a lower layer has said why
+		c.step(Step{Node: name}, notSeen(layerPort, "none can be opened"))
+		return
+	}
+	_, absent := e.side().survey(selection)
+	for _, f := range absent {
+		if !slices.ContainsFunc(e.ports, func(port verbs.Port) bool { return port.Name() == f.Device }) {
+			c.step(Step{Node: name, Device: f.Device}, seen(layerPort, "absent or unusable", f.as(Fail)))
+			if c.blame(Suspect{Node: name, Device: f.Device}, f); len(e.ports) == 0 {
+				e.unfit = cmp.Or(e.unfit, layerPort)
+			}
+		}
+	}
+	if expect.Ports > 0 {
+		c.step(Step{Node: name}, count)
+		c.blame(Suspect{Node: name}, count.findings...)
+	}
+	if !slices.ContainsFunc(e.ports, carriesTraffic) {
+		e.unfit = cmp.Or(e.unfit, layerPort)
+	}
+}
+
+// asSpare makes mere information of the warnings about a port that nobody expects to work.
+func asSpare(findings []Finding) []Finding {
+	for i, f := range findings {
+		if f.Severity == Warn {
+			findings[i].Severity = Info
+		}
+	}
+	return findings
+}
+
+// countPorts holds a node's ports to --expect.
+func countPorts(node string, ports []verbs.Port, expect Expectation) inspection {
+	const layer = "expected ports"
+	var others []string
+	for _, port := range ports {
+		switch {
+		case !carriesTraffic(port) && port.Active():
+			others = append(others, port.Name()+" is unusable")
+		case !port.Active():
+			others = append(others, port.Name()+" is "+port.State)
+		case port.RateGbps < expect.Gbps:
+			others = append(others, fmt.Sprintf("%s runs at %g Gb/s", port.Name(), port.RateGbps))
+		}
+	}
+	fit, kind := len(ports)-len(others), "active"
+	if expect.Gbps > 0 {
+		kind = fmt.Sprintf("active at %g Gb/s", expect.Gbps)
+	}
+	detail := fmt.Sprintf("%d of %d %s", fit, expect.Ports, kind)
+	if fit >= expect.Ports {
+		return seen(layer, detail)
+	}
+	if len(ports) < expect.Ports {
+		var names []string
+		for _, port := range ports {
+			names = append(names, port.Name())
+		}
+		others = append(others, "it has only "+cmp.Or(strings.Join(names, ", "), "ports that were not selected"))
+	}
+	return seen(layer, detail, failure("port-missing", "check the cables, `lspci` and `dmesg` there",
+		"%s has %d of %d expected ports %s: %s", node, fit, expect.Ports, kind, strings.Join(others, "; ")).at(node, ""))
+}
+
+// report describes one of the node's ports, as far as its state tells.
+func (e *examinee) report(port verbs.Port) NodeReport {
+	node := NodeReport{Name: e.peer.Name, Address: e.peer.Address, Kernel: e.facts.Kernel}
+	node.describePort(port)
+	node.CountersBefore, node.CountersAfter = e.facts.PortCounters[port.Name()], e.after[port.Name()]
+	return node
+}
+
+// unreported describes the ports that no link has, or the node alone if it has none.
+func (e *examinee) unreported() (nodes []NodeReport) {
+	for _, port := range e.ports {
+		if !e.reported[port.Name()] {
+			nodes = append(nodes, e.report(port))
+		}
+	}
+	if len(e.ports) == 0 {
+		nodes = append(nodes, NodeReport{Name: e.peer.Name, Address: e.peer.Address, Kernel: e.facts.Kernel})
+	}
+	return nodes
+}
