@@ -1,6 +1,7 @@
 package tcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 
 type preparedQP struct {
 	device   *device
+	path     verbs.Path
 	config   verbs.QPConfig
 	cq       *completionQueue
 	shared   *receiveQueue
@@ -51,9 +53,9 @@ func (d *device) NewQP(config verbs.QPConfig) (verbs.PreparedQP, error) {
 	if shared != nil && shared.cq == nil {
 		shared.completeOn(cq)
 	}
-	p := &preparedQP{device: d, config: config, cq: cq, shared: shared}
+	p := &preparedQP{device: d, path: *cmp.Or(config.Path, &d.path), config: config, cq: cq, shared: shared}
 	p.endpoint.QPN = uint32(len(d.qps) + 1)
-	if !d.path.Dials {
+	if !p.path.Dials {
 		p.endpoint.Ticket, p.accept, p.cancel = d.board.ExpectStream()
 	}
 	d.qps = append(d.qps, p)
@@ -67,7 +69,7 @@ func (p *preparedQP) Connect(ctx context.Context, far verbs.Endpoint) (verbs.QP,
 	if err != nil {
 		return nil, fmt.Errorf("open a data connection: %w", err)
 	}
-	socket, err := detach(conn, p.device.path.TrafficClass)
+	socket, err := detach(conn, p.path.TrafficClass)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +77,7 @@ func (p *preparedQP) Connect(ctx context.Context, far verbs.Endpoint) (verbs.QP,
 }
 
 func (p *preparedQP) call(ctx context.Context, far verbs.Endpoint) (*net.TCPConn, error) {
-	switch path := p.device.path; {
+	switch path := p.path; {
 	case p.connected != nil, !path.Dials && p.accept == nil:
 		return nil, errors.New("the queue pair has been connected before")
 	case path.Dials == (far.Ticket == ""):
@@ -93,7 +95,7 @@ func (p *preparedQP) call(ctx context.Context, far verbs.Endpoint) (*net.TCPConn
 func (p *preparedQP) attach(s socket) (verbs.QP, error) {
 	q := &queuePair{
 		socket: s, number: p.endpoint.QPN, cq: p.cq, regions: &p.device.regions, receives: p.shared,
-		sends: newSendQueue(p.config, p.device.path.ReadsOut), in: newInput(), out: newOutput(),
+		sends: newSendQueue(p.config, p.path.ReadsOut), in: newInput(), out: newOutput(),
 	}
 	if p.shared == nil {
 		q.receives = newReceiveQueue(p.config.ReceiveDepth)
