@@ -14,20 +14,28 @@ type counter struct {
 	rank    *rank
 	workers []*worker
 	meters  []*loop.Meter
-	// now and earlier are the round trips at this sample and the one before.
-	now, earlier *loop.Histogram
+	live    bool
+	// now, earlier and lapped are the round trips at this sample, the one before, and the last interval's end.
+	now, earlier, lapped *loop.Histogram
+	laps                 int
 
 	began   time.Time
 	hostCPU time.Duration
+	// clocks are the workers' CPU times as the bout began, if it is live.
+	clocks []time.Duration
 }
 
-func (r *rank) newCounter(workers int) *counter {
-	c := &counter{rank: r, workers: r.workers[:workers], hostCPU: readBusyTimes()[allCPUs], began: time.Now()}
+func (r *rank) newCounter(workers int, b bout) *counter {
+	c := &counter{rank: r, workers: r.workers[:workers], live: b.Live, hostCPU: readBusyTimes()[allCPUs], began: time.Now()}
 	for _, w := range c.workers {
-		c.meters = append(c.meters, w.meter)
+		if c.meters = append(c.meters, w.meter); c.live {
+			c.clocks = append(c.clocks, w.clock.read())
+		}
 	}
 	if r.role.initiates && r.setup.benchmark().Latency() {
-		c.now, c.earlier = new(loop.Histogram), new(loop.Histogram)
+		if c.now, c.earlier = new(loop.Histogram), new(loop.Histogram); b.Lap > 0 {
+			c.lapped = new(loop.Histogram)
+		}
 	}
 	return c
 }
@@ -76,16 +84,28 @@ func tallyOf(meters []*loop.Meter) (t *tally, start int64) {
 	return t, own.start
 }
 
-func (c *counter) sample() *tally {
+func (c *counter) sample(lap bool) *tally {
 	t, start := tallyOf(c.meters)
 	if start != 0 {
 		t.Span = time.Duration(loop.Now() - start)
 	}
-	c.addRoundTrips(t)
+	c.laps += score(lap)
+	t.Lap = c.laps
+	if c.addRoundTrips(t, lap, c.live); !c.live {
+		return t
+	}
+	elapsed := time.Since(c.began)
+	for i, w := range c.workers {
+		thread := Thread{CPU: w.cpu, Operations: w.meter.Received.Load(), End: elapsed.Seconds(), Percent: min(percent(w.clock.read()-c.clocks[i], elapsed), 100)}
+		if own := w.meter.Start.Load(); own != 0 && start != 0 {
+			thread.Operations, thread.Start, thread.End = w.meter.Completed.Load(), seconds(own-start), t.Span.Seconds()
+		}
+		t.Threads = append(t.Threads, thread)
+	}
 	return t
 }
 
-func (c *counter) addRoundTrips(t *tally) {
+func (c *counter) addRoundTrips(t *tally, lap, bins bool) {
 	if c.now == nil {
 		return
 	}
@@ -93,27 +113,23 @@ func (c *counter) addRoundTrips(t *tally) {
 	if c.now.Gather(c.meters); c.now.Count == 0 {
 		return
 	}
-	t.RoundTrips = summarise(c.now)
-	if c.now.Count > c.earlier.Count {
-		t.Recent = &Latency{P50: microseconds(c.now.QuantileSince(c.earlier, 0.5)), P99: microseconds(c.now.QuantileSince(c.earlier, 0.99))}
+	if t.RoundTrips = summarise(c.now); bins {
+		t.Bins = binsOf(c.now)
 	}
-}
-
-func microseconds(nanoseconds uint64) float64 { return float64(nanoseconds) / 1e3 }
-
-func summarise(h *loop.Histogram) *Latency {
-	at := func(q float64) float64 { return microseconds(h.Quantile(q)) }
-	least, most := microseconds(h.Min), microseconds(h.Max)
-	return &Latency{
-		Min: least, Mean: min(max(microseconds(h.Sum)/float64(h.Count), least), most),
-		P25: at(0.25), P50: at(0.5), P75: at(0.75), P99: at(0.99), P999: at(0.999), Max: most,
+	if c.now.Count > c.earlier.Count {
+		at := func(q float64) float64 { return microseconds(c.now.QuantileSince(c.earlier, q)) }
+		t.Recent = &Latency{P50: at(0.5), P99: at(0.99), Max: at(1)}
+	}
+	if lap && c.lapped != nil && c.now.Count > c.lapped.Count {
+		t.LapTrips = summariseSince(c.now, c.lapped)
+		*c.lapped = *c.now
 	}
 }
 
 // report is the final tally, once the workers have stopped.
 func (c *counter) report() *tally {
 	t, start := tallyOf(c.meters)
-	c.addRoundTrips(t)
+	c.addRoundTrips(t, true, true)
 	var busy time.Duration
 	var worked extent
 	for _, w := range c.workers {
@@ -127,6 +143,7 @@ func (c *counter) report() *tally {
 		} else if c.rank.role.initiates {
 			thread = Thread{CPU: w.cpu}
 		}
+		thread.Percent = percent(w.cpuTime, time.Duration(w.ended-w.began))
 		t.Threads = append(t.Threads, thread)
 	}
 	t.CPU = &CPUUse{Percent: percent(busy, worked.length())}

@@ -26,6 +26,7 @@ func (d *director) play(ctx context.Context, b bout, watch func([2]tally)) (tall
 			interrupt()
 		}
 		if r.Sample != nil {
+			d.hear(rank, r.Sample)
 			if tallies[rank] = *r.Sample; watch != nil {
 				watch(tallies)
 			}
@@ -44,13 +45,18 @@ func (d *director) play(ctx context.Context, b bout, watch func([2]tally)) (tall
 	}
 	if err == nil {
 		initiators = slices.DeleteFunc(initiators, func(rank int) bool { return done[rank] })
+		stop := d.finishOnTurn(ctx, b, initiators)
 		err = d.await(faulted, answerLimit, initiators, func(from int, r reply) bool { note(from, r); return r.Done })
+		stop()
 	}
 	if ctx.Err() == nil && errors.Is(err, context.Canceled) {
 		err = nil // a fault, which the reports will tell
 	}
 	if lost := d.halt(ctx, started, &tallies); err == nil {
 		err = lost
+	}
+	if down := d.portFailure(tallies); down != nil && ctx.Err() == nil {
+		return tallies, down // which also explains a control line that ran over that port
 	}
 	if err == nil {
 		err = d.judge(b, tallies)
@@ -69,6 +75,7 @@ func (d *director) halt(ctx context.Context, started []int, tallies *[2]tally) e
 	}
 	return d.gather(limit, started, func(rank int, r reply) bool {
 		if r.Report != nil {
+			d.hear(rank, r.Report)
 			tallies[rank] = *r.Report
 		}
 		return r.Report != nil

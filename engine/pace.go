@@ -54,13 +54,13 @@ const (
 // bout returns the point's traffic at a window, without its length.
 func (s *step) bout(window int, paced bool) bout {
 	p := s.terms.Plan
-	b := bout{Size: s.point.Size, Window: window, Threads: s.point.Threads, Paced: paced && p.paced()}
+	b := bout{Size: s.point.Size, Window: window, Threads: s.point.Threads, Gap: p.interval(s.point.Size) * float64(score(paced))}
 	// A quarter of the window at a time leaves the rest to keep the link busy.
 	batch := min(signalRequests, window/p.QPs/4, signalBytes/max(b.Size, 1))
 	if each := s.pace.estimate(b.Size, b.Threads); each > 0 && s.pace.size >= b.Size/4 {
 		batch = min(batch, int(float64(signalTime)/each))
 	}
-	if batch < 1 || b.Paced {
+	if batch < 1 || b.paced() {
 		batch = 1
 	}
 	b.List, b.SignalEvery = min(cmp.Or(p.PostList, batch), window), min(cmp.Or(p.SignalEvery, batch), window)
@@ -85,7 +85,9 @@ func (s *step) fitWindow(ctx context.Context) error {
 	}
 	// A window that was asked for is kept unless draining it would take far too long.
 	budget := min(max(p.duration()/2, 250*time.Millisecond), time.Second)
-	if s.asked.Windows != nil {
+	if p.Continuous {
+		budget = time.Second // for which a turn has to wait
+	} else if s.asked.Windows != nil {
 		budget = 5 * time.Second
 	}
 	each, err := s.ramp(ctx, budget)

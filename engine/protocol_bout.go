@@ -17,11 +17,18 @@ type bout struct {
 	Duration    time.Duration `json:"duration_ns,omitempty"`
 	List        int           `json:"list"`
 	SignalEvery int           `json:"signal_every"`
-	Paced       bool          `json:"paced,omitempty"`
-	Live        bool          `json:"live,omitempty"`
+	// Gap is the nanoseconds between paced messages, over all threads, or 0.
+	Gap float64 `json:"gap_ns,omitempty"`
+	// Every is the time between samples, if not a second, and Lap how many of them make an interval.
+	Every time.Duration `json:"every_ns,omitempty"`
+	Lap   int           `json:"lap,omitempty"`
+	// Live adds the threads and the histogram to each sample.
+	Live bool `json:"live,omitempty"`
 	// Expected is a generous time for the next completion to take.
 	Expected time.Duration `json:"expected_ns"`
 }
+
+func (b bout) paced() bool { return b.Gap > 0 }
 
 // A tally is what one rank has counted in a bout.
 type tally struct {
@@ -39,14 +46,24 @@ type tally struct {
 	// RoundTrips covers the whole bout, and Recent what is new since the last sample.
 	RoundTrips *Latency `json:"round_trips_us,omitempty"`
 	Recent     *Latency `json:"recent_us,omitempty"`
+	// Lap counts the intervals so far. LapTrips covers the one that ends with this tally.
+	Lap      int      `json:"lap,omitempty"`
+	LapTrips *Latency `json:"lap_us,omitempty"`
+	// Reading and Events are news of the port.
+	Reading *reading      `json:"reading,omitempty"`
+	Events  []verbs.Event `json:"events,omitempty"`
+	// These are in a report, and in a live sample.
+	Threads []Thread `json:"threads,omitempty"`
+	Bins    []Bin    `json:"bins,omitempty"`
 
 	// The rest is only in a report.
-	Threads []Thread `json:"threads,omitempty"`
-	CPU     *CPUUse  `json:"cpu,omitempty"`
+	CPU *CPUUse `json:"cpu,omitempty"`
 	// Counted sums the words that atomics worked on, read in both byte orders,
 	// since adapters differ in that.
 	Counted [2]uint64 `json:"counted,omitzero"`
 	Fault   *fault    `json:"fault,omitempty"`
+	// Fatal is an event after which the port can carry nothing.
+	Fatal verbs.Event `json:"fatal,omitempty"`
 }
 
 // A fault is why a rank's workers gave up.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,6 +29,12 @@ type referee struct {
 	running, initiating int
 	fault               *fault
 
+	vigil *vigil
+	// events have not been passed on yet, and fatal is one that ended the bout.
+	events []verbs.Event
+	fatal  verbs.Event
+
+	ticks      int
 	progress   uint64
 	progressed time.Time
 }
@@ -39,7 +46,7 @@ func (r *rank) play(ctx context.Context, b bout) (*tally, error) {
 	}
 	r.clearAtomics()
 	runners := r.runners(b)
-	ref := &referee{rank: r, bout: b, counter: r.newCounter(len(runners)), news: make(chan word, 2*len(runners)), running: len(runners)}
+	ref := &referee{rank: r, bout: b, vigil: r.keepVigil(), counter: r.newCounter(len(runners), b), news: make(chan word, 2*len(runners)), running: len(runners)}
 	if r.role.initiates {
 		ref.initiating = len(runners)
 	}
@@ -58,7 +65,10 @@ func (r *rank) play(ctx context.Context, b bout) (*tally, error) {
 		ref.hear(<-ref.news)
 	}
 	report := ref.counter.report()
-	report.Fault = ref.fault
+	for len(ref.vigil.events) > 0 {
+		ref.witness(<-ref.vigil.events)
+	}
+	report.Fault, report.Events, report.Fatal = ref.fault, ref.events, ref.fatal
 	return report, err
 }
 
@@ -70,14 +80,9 @@ func (ref *referee) order(o loop.Order) {
 
 // watch returns when the director says halt.
 func (ref *referee) watch(ctx context.Context) error {
-	ticker, finish := time.NewTicker(sampleEvery), time.NewTimer(ref.bout.Duration)
+	ticker, finish := time.NewTicker(cmp.Or(ref.bout.Every, sampleEvery)), time.NewTimer(ref.bout.Duration)
 	defer ticker.Stop()
 	defer finish.Stop()
-	if ref.running == 0 {
-		ticker.Stop()
-	} else if ref.bout.Live {
-		ticker.Reset(liveSampleEvery)
-	}
 	ref.progressed = time.Now()
 	for {
 		var err error
@@ -85,16 +90,26 @@ func (ref *referee) watch(ctx context.Context) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		case next := <-ref.orders:
-			if next.err == nil && !next.message.Halt {
+			switch {
+			case next.err != nil || next.message.Halt:
+				return next.err
+			case !next.message.Finish:
 				return errOutOfTurn
 			}
-			return next.err
+			ref.finish()
+		case event := <-ref.vigil.events:
+			if ref.witness(event); ref.fatal != "" && ref.fault == nil {
+				err = send(ref.line, ref.giveUp(&fault{Detail: event.Phrase()}))
+			} else {
+				err = ref.sample(false)
+			}
 		case w := <-ref.news:
 			if news := ref.hear(w); news.Done || news.Faulted {
 				err = send(ref.line, news)
 			}
 		case <-ticker.C:
-			err = ref.sample()
+			ref.ticks++
+			err = ref.sample(ref.bout.Lap > 0 && ref.ticks%ref.bout.Lap == 0)
 		case <-finish.C:
 			if ref.bout.Count > 0 || !ref.role.initiates {
 				break
@@ -102,13 +117,25 @@ func (ref *referee) watch(ctx context.Context) error {
 			// The clock starts only once the far end has answered.
 			if left := ref.bout.Duration - ref.counter.running(); left > 0 {
 				finish.Reset(left)
-			} else if ref.fault == nil {
-				ref.order(loop.Finish)
+			} else {
+				ref.finish()
 			}
 		}
 		if err != nil {
 			return err
 		}
+	}
+}
+
+func (ref *referee) finish() {
+	if ref.fault == nil && ref.role.initiates {
+		ref.order(loop.Finish)
+	}
+}
+
+func (ref *referee) witness(event verbs.Event) {
+	if ref.events = appendBounded(ref.events, event, cap(ref.vigil.events)); event == verbs.PortDown || event == verbs.DeviceFatal {
+		ref.fatal = event
 	}
 }
 
@@ -138,27 +165,39 @@ func (ref *referee) giveUp(f *fault) reply {
 	return reply{Faulted: true}
 }
 
-func (ref *referee) sample() error {
-	if ref.running == 0 || ref.fault != nil {
+func (ref *referee) sample(lap bool) error {
+	if ref.fault != nil {
 		return nil
 	}
-	sample := ref.counter.sample()
+	sample := ref.counter.sample(lap)
 	if sample.Completed != ref.progress || ref.initiating == 0 {
 		ref.progress, ref.progressed = sample.Completed, time.Now()
 	}
 	if still := time.Since(ref.progressed); still > ref.patience() {
 		return send(ref.line, ref.giveUp(&fault{Stalled: true, Detail: fmt.Sprintf("nothing completed for %.0f s", still.Seconds())}))
 	}
+	sample.Reading, sample.Events, ref.events = ref.vigil.take(ref.bout.readingGap()), ref.events, nil
 	return send(ref.line, reply{Sample: sample})
+}
+
+// readingGap is the least time between readings of the counters: a few a second
+// for a plot, and else one for each second or interval.
+func (b bout) readingGap() time.Duration {
+	gap := sampleEvery
+	if b.Lap > 0 {
+		gap = min(gap, b.Every*time.Duration(min(b.Lap, 100)))
+	}
+	if b.Live {
+		gap = min(gap, 3*liveSampleEvery)
+	}
+	return gap - liveSampleEvery/4
 }
 
 // patience allows for a slow link, a slow pace, and a retransmission.
 func (ref *referee) patience() time.Duration {
 	b, p := ref.bout, ref.setup.Plan
 	patience := stallLimit + b.Expected
-	if b.Paced {
-		patience += time.Duration(p.interval(b.Size) * float64(b.Threads*max(b.List, b.SignalEvery)*p.QPs))
-	}
+	patience += time.Duration(b.Gap * float64(b.Threads*max(b.List, b.SignalEvery)*p.QPs))
 	const longestAckTimeout = 24 // 69 s
 	return patience + 4096*time.Nanosecond<<min(max(ref.setup.Path.AckTimeout, 0), longestAckTimeout)
 }

@@ -22,7 +22,8 @@ func (r *rank) fits(b bout) bool {
 	}
 	return within(b.Size, smallest, slices.Max(p.Sizes)) && within(b.Threads, 1, slices.Max(p.Threads)) &&
 		within(b.Window, p.QPs, widest) && within(b.List, 1, b.Window) && within(b.SignalEvery, 1, b.Window) &&
-		b.Count <= maxIterations && b.Duration <= maxSeconds*time.Second && (b.Size > 0 || !r.setup.watches())
+		b.Count <= maxIterations && b.Duration <= maxSeconds*time.Second && (b.Size > 0 || !r.setup.watches()) &&
+		b.Gap >= 0 && b.Gap <= maxPaceGap*1e9 && (b.Every == 0 || b.Every >= liveSampleEvery/2 && b.Every <= sampleEvery) && b.Lap >= 0
 }
 
 // runners readies a loop for each worker that takes part.
@@ -52,9 +53,9 @@ func (r *rank) traffic(b bout, thread int) loop.Traffic {
 		Bout: b.Number, Op: r.setup.op(), Size: b.Size, Count: b.Count,
 		Verify: p.Verify, Own: r.pattern(r.setup.Rank, thread), Far: r.pattern(1-r.setup.Rank, thread),
 	}
-	if interval := p.interval(b.Size); b.Paced {
+	if b.paced() {
 		// The threads take turns. The first waits too, so that n messages take n intervals.
-		t.Pace = loop.Pace{First: interval * float64(thread+1), Interval: interval * float64(min(b.Threads, len(r.workers)))}
+		t.Pace = loop.Pace{First: b.Gap * float64(thread+1), Interval: b.Gap * float64(min(b.Threads, len(r.workers)))}
 	}
 	return t
 }

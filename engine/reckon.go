@@ -36,22 +36,23 @@ func (r Rate) plus(other Rate) Rate {
 func (k reckoning) point(point Point, tallies [2]tally) Point {
 	p, b := k.terms.Plan, k.terms.benchmark()
 	first := p.initiator()
-	point.Flow, point.PerThread = k.flow(point.Size, tallies[first], tallies[1-first]), tallies[first].Threads
+	point.Flow, point.PerThread = k.flow(point.Size, tallies[first], tallies[1-first]), threadsOn("", point.Size, tallies[first].Threads)
 	switch {
 	case p.Bidir:
 		point.PerThread = nil
 		for rank, t := range tallies {
 			point.Directions = append(point.Directions, Direction{k.names[rank], k.names[1-rank], k.flow(point.Size, t, tallies[1-rank])})
-			point.PerThread = append(point.PerThread, threadsOn(k.names[rank], t.Threads)...)
+			point.PerThread = append(point.PerThread, threadsOn(k.names[rank], point.Size, t.Threads)...)
 		}
 		point.Flow = point.Directions[0].both(point.Directions[1].Flow)
 	case b.pattern == roundRobin:
-		point.PerThread = threadsOn(k.names[1-first], tallies[1-first].Threads)
+		point.PerThread = threadsOn(k.names[1-first], point.Size, tallies[1-first].Threads)
 	}
 	if b.Latency() {
 		if point.Latency, point.LatencyIs = k.latency(tallies[first].RoundTrips), "round-trip"; b.halvesRoundTrip() {
 			point.LatencyIs = "half-round-trip"
 		}
+		point.Histogram = k.histogram(tallies[first].Bins)
 	}
 	if b.pattern == bursts {
 		point.USPerWrite = timePerOperation(point.PerThread)
@@ -115,10 +116,20 @@ func (k reckoning) latency(roundTrips *Latency) *Latency {
 	return &Latency{l.Min / 2, l.Mean / 2, l.P25 / 2, l.P50 / 2, l.P75 / 2, l.P99 / 2, l.P999 / 2, l.Max / 2}
 }
 
-func threadsOn(node string, threads []Thread) []Thread {
-	threads = slices.Clone(threads)
-	for i := range threads {
-		threads[i].Node = node
+func (k reckoning) histogram(roundTrips []Bin) []Bin {
+	bins := slices.Clone(roundTrips[:min(len(roundTrips), mostBins)])
+	if k.terms.benchmark().halvesRoundTrip() {
+		for i, bin := range bins {
+			bins[i].From, bins[i].To = bin.From/2, bin.To/2
+		}
+	}
+	return bins
+}
+
+func threadsOn(node string, size int, threads []Thread) []Thread {
+	threads = slices.Clone(threads[:min(len(threads), maxThreads)])
+	for i, t := range threads {
+		threads[i].Node, threads[i].Gbps = node, rateOf(0, t.Operations*uint64(size), time.Duration((t.End-t.Start)*1e9)).Gbps
 	}
 	return threads
 }

@@ -50,6 +50,9 @@ type Result struct {
 	Points   []Point      `json:"points"`
 	Findings []Finding    `json:"findings"`
 
+	// Perftest is the nearest run of that tool, server first, for those who trust only it.
+	Perftest []PerftestCommand `json:"perftest,omitempty"`
+
 	Judgement
 	Examination
 	GroupReport

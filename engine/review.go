@@ -11,7 +11,7 @@ func review(r Result) []Finding {
 	for _, look := range []func(Result) []Finding{lostMessages, risenCounters, starvedWorkers, missedMarks} {
 		findings = append(findings, look(r)...)
 	}
-	return findings
+	return append(findings, slowFindings(r, slices.Concat(r.Findings, findings))...)
 }
 
 func wholePoints(r Result) []Point {

@@ -47,6 +47,9 @@ type Run struct {
 	// updated and turned each hold a token while there is news.
 	updated, turned chan struct{}
 	done            chan struct{}
+	// gate, if set, is passed before each timed bout, so that several runs start together.
+	gate      func(context.Context)
+	intervals chan *Interval
 
 	mutex    sync.Mutex
 	timeline Timeline
@@ -54,15 +57,13 @@ type Run struct {
 }
 
 func newRun(stop context.CancelFunc) *Run {
-	return &Run{stop: stop, began: time.Now(), updated: make(chan struct{}, 1), turned: make(chan struct{}, 1), done: make(chan struct{})}
-}
-
-func nudge(news chan<- struct{}) {
-	select {
-	case news <- struct{}{}:
-	default:
+	return &Run{
+		stop: stop, began: time.Now(), updated: make(chan struct{}, 1), turned: make(chan struct{}, 1),
+		done: make(chan struct{}), intervals: make(chan *Interval, mostEntries),
 	}
 }
+
+func nudge(news chan<- struct{}) { offerTo(news, struct{}{}) }
 
 // publish replaces the snapshot, and gives it the run's timeline. Left, if it
 // is not set, is reckoned from Progress.

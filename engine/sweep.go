@@ -25,45 +25,93 @@ func (d *director) sweep(ctx context.Context) error {
 	if d.terms.op().IsAtomic() && !d.checksAtomics() {
 		d.note(*failure("unchecked", "", "atomics change nothing on the null device, so their final value is not checked").as(Info))
 	}
-	for _, threads := range p.Threads {
-		for _, window := range p.Windows {
-			for _, size := range p.Sizes {
-				s := &step{d, Point{Size: size, Window: window, Threads: threads}, window}
-				if err := s.measure(ctx); err != nil {
-					return err
-				}
-			}
+	v := &d.view
+	v.metronome.attach(d.run, p.intervalLength())
+	if p.Continuous {
+		return d.follow(ctx)
+	}
+	// After an outage, the sweep goes on where it was.
+	for ; v.done < p.pointCount(); v.done, v.pointBegan, v.fraction = v.done+1, (time.Time{}), 0 {
+		row := v.done / len(p.Sizes)
+		point := Point{Size: p.Sizes[v.done%len(p.Sizes)], Window: p.Windows[row%len(p.Windows)], Threads: p.Threads[row/len(p.Windows)]}
+		if err := (&step{d, point, point.Window}).measure(ctx); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
 func (s *step) measure(ctx context.Context) error {
-	s.view.beginPoint()
+	v := &s.view
+	v.beginPoint()
 	s.publish()
 	for _, prelude := range []func(context.Context) error{s.probe, s.fitWindow, s.warmUp} {
 		if err := prelude(ctx); err != nil {
 			return err
 		}
 	}
-	b := s.bout(s.window, true)
-	if b.Count, _ = s.counts(); b.Count == 0 {
-		b.Duration = s.terms.Plan.duration()
+	if s.run.gate != nil {
+		s.run.gate(ctx)
 	}
-	b.Live = s.asked.Live
+	b := s.timedBout()
+	if b.Count == 0 && b.Duration <= 0 {
+		return nil // an outage took the rest of its time
+	}
 	s.describeBout(b)
-	s.view.phase = Measuring
+	v.phase = Measuring
 	s.publish()
+	s.expectIntervals(true)
 	tallies, err := s.play(ctx, b, func(tallies [2]tally) { s.watch(b, tallies, false) })
 	point := s.reckon(tallies)
-	point.Partial = err != nil
+	// Stopping is how a continuous run ends, but it takes what is on the wire for lost.
+	point.Partial = err != nil && (b.Duration != endless || ctx.Err() == nil || s.terms.Plan.lossy())
 	if s.watch(b, tallies, true); err == nil || point.Operations > 0 {
-		s.result.Points = append(s.result.Points, point)
+		s.keep(point)
 	}
-	if err == nil && !b.Paced {
+	if err != nil && ctx.Err() == nil {
+		s.expectIntervals(false)
+		return err
+	}
+	if v.metronome.rest(); err == nil && !b.paced() {
 		s.learn(b, tallies)
 	}
 	return err
+}
+
+// timedBout returns the measurement of the point, or of what an outage has left of it.
+func (s *step) timedBout() bout {
+	p, v, b := s.terms.Plan, &s.view, s.bout(s.window, true)
+	switch b.Count, _ = s.counts(); {
+	case p.Continuous:
+		b.Duration = endless
+	case b.Count > 0:
+	case v.pointBegan.IsZero():
+		b.Duration = p.duration()
+	default:
+		b.Duration = p.duration() - time.Since(v.pointBegan)
+	}
+	if v.pointBegan.IsZero() {
+		v.pointBegan = time.Now()
+	}
+	// Samples also time the start of an outage, and bring an interval its counters.
+	if b.Live, b.Every = s.asked.Live, sampleEvery; b.Live {
+		b.Every = liveSampleEvery
+	} else if p.KeepGoing || p.Interval > 0 {
+		b.Every = sampleEvery / 4
+	}
+	if interval := p.intervalLength(); interval > 0 {
+		b.Lap = int((interval + b.Every - 1) / b.Every)
+		b.Every = interval / time.Duration(b.Lap)
+	}
+	return b
+}
+
+// keep adds a point. Turns and outages add more than were planned, so the oldest go.
+func (s *step) keep(point Point) {
+	r, had := &s.result, len(s.result.Points)
+	r.Points = appendBounded(r.Points, point, s.view.planned+mostEntries)
+	r.DroppedPoints += had + 1 - len(r.Points)
+	s.view.live = nil
 }
 
 func (s *step) describeBout(b bout) {
@@ -110,6 +158,7 @@ func (s *step) probe(ctx context.Context) error {
 			s.pace.roundTrip = max(tallies[0].Span, tallies[1].Span)
 		}
 	}
+	s.extendOutage(false)
 	return nil
 }
 
@@ -139,6 +188,9 @@ func (s *step) counts() (timed, untimed uint64) {
 }
 
 func (s *step) warmUp(ctx context.Context) error {
+	if !s.view.pointBegan.IsZero() {
+		return nil // after a turn or an outage, it would only be a longer gap
+	}
 	p, b := s.terms.Plan, s.bout(s.window, true)
 	if _, b.Count = s.counts(); p.Warmup == nil && !p.counted() {
 		// Finding the pace may already have been warm-up enough.
@@ -148,7 +200,7 @@ func (s *step) warmUp(ctx context.Context) error {
 		return nil
 	}
 	tallies, err := s.untimed(ctx, b, &s.point.WarmupOperations)
-	if err == nil && !b.Paced {
+	if err == nil && !b.paced() {
 		s.learn(b, tallies)
 	}
 	return err

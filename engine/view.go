@@ -5,51 +5,94 @@ import (
 	"time"
 )
 
-// A view is the state of a run that only the screen needs.
+// A view is what the director knows of how a run is going. It lasts through all attempts.
 type view struct {
 	phase   Phase
 	began   time.Time
 	planned int
-	live    *Point
-	// fraction is how much of the live point is done.
-	fraction float64
-	// plotted is each direction's count as of the last sample.
+	// alone is set for a run of its own, and not one measurement of a check or a matrix.
+	alone, glanced bool
+
+	// done counts the sweep's points that are over. The next was first measured
+	// at pointBegan, and fraction of it is done.
+	done       int
+	pointBegan time.Time
+	fraction   float64
+	live       *Point
+	// plotted is each direction's count as of the last sample, and spike the longest round trip since.
 	plotted [2]Rate
+	spike   float64
+
+	gauges    [2]gauge
+	laps      laps
+	metronome metronome
+
+	// flowed is when traffic was last seen to move, and counted how much had by then.
+	flowed  time.Time
+	counted uint64
+	// outage is the one under way, and cause its place among causes.
+	outage *Outage
+	causes []outageCause
+	cause  int
+
+	// knobs are those of a continuous run, and worked the last that could be set up.
+	knobs, worked Knobs
 }
 
 func (v *view) beginPoint() {
-	v.phase, v.live, v.fraction, v.plotted = WarmingUp, nil, 0, [2]Rate{}
+	v.live, v.plotted, v.spike, v.counted, v.laps = nil, [2]Rate{}, 0, 0, laps{counters: v.laps.counters}
+	if v.outage == nil {
+		v.phase = WarmingUp
+	}
 }
 
 // publish replaces the snapshot. The result's lists are never changed in
 // place, and its points are only appended to, so they need no copying.
 func (d *director) publish() {
-	v, result := &d.view, d.result
-	result.Points = slices.Clip(result.Points)
-	done := float64(len(result.Points))
-	if v.live != nil {
-		done += v.fraction
+	v := &d.view
+	snapshot := Snapshot{Phase: v.phase, Result: d.result, Live: v.live}
+	snapshot.Result.Points = slices.Clip(d.result.Points)
+	if !d.asked.Continuous {
+		snapshot.Planned, snapshot.Progress = v.planned, min((float64(v.done)+v.fraction)/float64(max(v.planned, 1)), 1)
+		snapshot.Left = d.timeLeft()
 	}
-	d.run.publish(Snapshot{
-		Phase: v.phase, Result: result, Live: v.live,
-		Planned: v.planned, Progress: min(done/float64(max(v.planned, 1)), 1),
-	})
+	d.run.publish(snapshot)
+}
+
+// timeLeft is what the timed points still need, or 0 for counted ones.
+func (d *director) timeLeft() time.Duration {
+	const longest = 100 * 365 * 24 * 3600
+	v, each := &d.view, d.result.Settings.Seconds
+	left := float64(v.planned-v.done) * each
+	if !v.pointBegan.IsZero() {
+		left -= time.Since(v.pointBegan).Seconds()
+	}
+	return time.Duration(min(max(left, 0), longest) * float64(time.Second))
 }
 
 // watch shows the point so far.
 func (s *step) watch(b bout, tallies [2]tally, last bool) {
-	point := s.reckon(tallies)
+	v, point := &s.view, s.reckon(tallies)
 	point.Partial = true
+	if point.Operations > v.counted {
+		v.counted, v.flowed = point.Operations, time.Now()
+	}
 	if sample, due := s.nextSample(b, point, tallies, last); due {
-		sample.Point = len(s.result.Points)
+		sample.Point = s.result.DroppedPoints + len(s.result.Points)
+		for rank, g := range v.gauges {
+			sample.Paused[rank], sample.Notices[rank] = g.paused, g.notices
+		}
 		s.run.addSample(sample)
 	}
-	if s.view.fraction = min(point.Seconds/max(b.Duration.Seconds(), 1e-9), 1); b.Count > 0 {
+	s.lap(b, tallies, last)
+	if b.Count > 0 {
 		each := float64(b.Count) * float64(b.Window) / float64(s.countOfWindow(b.Window))
-		s.view.fraction = min(float64(point.Operations)/(each*float64(b.Threads*max(len(point.Directions), 1))), 1)
+		v.fraction = min(float64(point.Operations)/(each*float64(b.Threads*max(len(point.Directions), 1))), 1)
+	} else {
+		v.fraction = min(time.Since(v.pointBegan).Seconds()/max(s.terms.Plan.Seconds, 1e-9), 1)
 	}
 	if !last && point.Operations > 0 {
-		s.view.live = &point
+		v.live = &point
 		s.publish()
 	}
 }
@@ -60,10 +103,14 @@ func (s *step) nextSample(b bout, point Point, tallies [2]tally, last bool) (sam
 	if point.Directions != nil {
 		flows = []Rate{point.Directions[0].Rate, point.Directions[1].Rate}
 	}
+	latency := reckoning{terms: s.terms}.latency(tallies[s.terms.Plan.initiator()].Recent)
 	for i, now := range flows {
 		before := s.view.plotted[i]
 		recent := rateOf(now.Operations-min(before.Operations, now.Operations), now.Bytes-min(before.Bytes, now.Bytes), time.Duration((now.Seconds-before.Seconds)*1e9))
-		if !s.worthPlotting(b, recent, last && before.Operations == 0) {
+		if latency != nil && recent.Operations > 0 {
+			s.view.spike = max(s.view.spike, latency.Max)
+		}
+		if !s.worthPlotting(b, recent, last && (before.Operations == 0 || latency != nil)) {
 			return sample, false
 		}
 		sample.Span = max(sample.Span, recent.Seconds)
@@ -72,11 +119,10 @@ func (s *step) nextSample(b bout, point Point, tallies [2]tally, last bool) (sam
 		}
 	}
 	if s.terms.benchmark().Latency() {
-		recent := reckoning{terms: s.terms}.latency(tallies[s.terms.Plan.initiator()].Recent)
-		if recent == nil {
+		if latency == nil {
 			return sample, false
 		}
-		sample.P50, sample.P99 = recent.P50, recent.P99
+		sample.P50, sample.P99, sample.Max, s.view.spike = latency.P50, latency.P99, s.view.spike, 0
 	}
 	copy(s.view.plotted[:], flows)
 	return sample, true
@@ -84,12 +130,12 @@ func (s *step) nextSample(b bout, point Point, tallies [2]tally, last bool) (sam
 
 // worthPlotting waits for enough completions that their graininess is not
 // plotted as noise, and plots nothing as zero only when something was due.
-func (s *step) worthPlotting(b bout, recent Rate, only bool) bool {
+func (s *step) worthPlotting(b bout, recent Rate, anyway bool) bool {
 	const enoughSignals, longest = 16, 0.5
 	switch {
 	case recent.Operations == 0:
-		return !b.Paced && recent.Seconds >= longest+b.Expected.Seconds()
-	case only:
+		return !b.paced() && recent.Seconds >= longest+b.Expected.Seconds()
+	case anyway:
 		return true
 	case recent.Seconds < liveSampleEvery.Seconds()/2:
 		return false

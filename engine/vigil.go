@@ -1,17 +1,77 @@
 package engine
 
-import "context"
+import (
+	"sync"
+	"sync/atomic"
+	"time"
 
-type (
-	glance   struct{}
-	portLoad struct{}
-	vigil    struct{}
+	"fabscope/verbs"
+	"fabscope/verbs/sysfs"
 )
 
-func (glance) take(context.Context) []portLoad { return nil }
+// A reading is a port's counters at one moment, by the clock of its own node.
+type reading struct {
+	At       time.Time      `json:"at"`
+	Counters verbs.Counters `json:"counters"`
+}
 
-func (*rank) endVigil() {}
+// A vigil watches a rank's port from the side. Reading a counter may take a
+// firmware command, so neither a worker nor the referee ever waits for one.
+type vigil struct {
+	events chan verbs.Event
+	// wanted asks for a reading, unless the last is younger than the time given.
+	wanted chan time.Duration
+	fresh  atomic.Pointer[reading]
+	gone   chan struct{}
+}
 
-func (*director) beforeLoading(context.Context) error { return nil }
+// keepVigil returns the rank's vigil, which lasts until its device is released.
+func (r *rank) keepVigil() *vigil {
+	if r.vigil == nil {
+		const backlog = 64
+		v := &vigil{events: make(chan verbs.Event, backlog), wanted: make(chan time.Duration, 1), gone: make(chan struct{})}
+		// Without events, a port that goes down is still found by the stall that follows.
+		_ = verbs.Watch(r.device, func(event verbs.Event) { offerTo(v.events, event) })
+		go v.read(r.port())
+		r.vigil = v
+	}
+	return r.vigil
+}
 
-func (*director) sumUp() {}
+func (r *rank) endVigil() {
+	if v := r.vigil; v != nil {
+		close(v.wanted)
+		<-v.gone
+		r.vigil = nil
+	}
+}
+
+func (v *vigil) read(port verbs.Port) {
+	const restFactor = 20 // so reading takes at most 5% of one core
+	defer close(v.gone)
+	var last time.Time
+	var took time.Duration
+	reader := sync.OnceValue(func() sysfs.CounterReader { return sysfs.System.CounterReader(port) })
+	for gap := range v.wanted {
+		if port.Device == verbs.TCPDevice || time.Since(last) < max(gap, restFactor*took) {
+			continue
+		}
+		last = time.Now()
+		v.fresh.Store(&reading{last, reader().Read()})
+		took = time.Since(last)
+	}
+}
+
+// take returns the reading that is new since the last call, if any, and asks for another.
+func (v *vigil) take(gap time.Duration) *reading {
+	defer offerTo(v.wanted, gap)
+	return v.fresh.Swap(nil)
+}
+
+// offerTo drops the value if the channel is full.
+func offerTo[T any](channel chan<- T, value T) {
+	select {
+	case channel <- value:
+	default:
+	}
+}

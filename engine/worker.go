@@ -18,6 +18,7 @@ type worker struct {
 	meter *loop.Meter
 	tasks chan task
 	gone  chan struct{}
+	clock threadClock
 
 	// What its last task cost, on the clock of loop.Now.
 	cpuTime      time.Duration
@@ -82,6 +83,7 @@ func (w *worker) live(index int, pinned chan<- error) {
 	defer close(w.gone)
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
+	w.clock = ownThreadClock()
 	var only unix.CPUSet
 	only.Set(w.cpu)
 	pinned <- unix.SchedSetaffinity(0, &only)

@@ -42,6 +42,9 @@ type output struct {
 	// toStdout is set when the encoded result takes the place of the table.
 	toStdout bool
 	file     *saved.Destination
+	asCSV    bool
+	// log is set with --interval, whose lines come before the result.
+	log *saved.Log
 }
 
 // output settles the format, and checks the file before any work is done.
@@ -51,7 +54,7 @@ func (f *outputFlags) output() (o output, err error) {
 	}
 	o = output{outputFlags: *f, encode: saved.ResultJSON}
 	if f.csv || !f.json && strings.EqualFold(filepath.Ext(f.path), ".csv") {
-		o.encode = saved.CSV
+		o.encode, o.asCSV = saved.CSV, true
 	}
 	switch {
 	case f.path == "":
@@ -66,6 +69,13 @@ func (f *outputFlags) output() (o output, err error) {
 	return o, err
 }
 
+// logged returns the output for a run with --interval.
+func (o output) logged() output {
+	o.log = &saved.Log{CSV: o.asCSV}
+	o.encode = o.log.Result
+	return o
+}
+
 func isStdout(path string) bool {
 	named, err := os.Stat(path)
 	if err != nil {
@@ -77,12 +87,12 @@ func isStdout(path string) bool {
 
 var errEarlierResult = errors.New("an earlier result is in the way")
 
-// save writes the file, if there is one. A result without points or a verdict replaces nothing.
+// save writes the file, if there is one. A result that measured nothing replaces nothing.
 func (o output) save(result engine.Result) error {
 	switch {
 	case o.file == nil:
 		return nil
-	case len(result.Points) == 0 && result.Verdict == "" && o.file.Occupied():
+	case measuredNothing(result) && o.file.Occupied():
 		return errEarlierResult
 	}
 	data, err := o.encode(result)
@@ -90,6 +100,10 @@ func (o output) save(result engine.Result) error {
 		return err
 	}
 	return o.file.Write(data)
+}
+
+func measuredNothing(r engine.Result) bool {
+	return r.Outcome == engine.Refused || r.Outcome == engine.Unreached || len(r.Points)+len(r.Steps)+len(r.Links) == 0
 }
 
 // finish prints the encoded result if it belongs on stdout, or if save failed
@@ -101,7 +115,9 @@ func (o output) finish(result engine.Result, saveErr error, code exitCode) exitC
 		o.toStdout = o.json
 	case saveErr != nil:
 		note(saveErr.Error() + "; the result follows on stdout")
-		o.toStdout, code = true, max(code, exitFailed)
+		if o.toStdout, code = true, max(code, exitFailed); o.log != nil {
+			o = o.logged() // for a header of its own
+		}
 	}
 	if !o.toStdout {
 		return code

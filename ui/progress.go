@@ -49,10 +49,18 @@ func (p *progress) clear() {
 }
 
 func (p *progress) describe(s *engine.Snapshot) string {
-	if s.Phase == engine.Connecting {
+	if s.Phase == engine.Connecting || s.Phase == engine.Reconnecting {
 		return string(s.Phase)
 	}
-	text := fmt.Sprintf("[%3.0f%%] %s point %d of %d", 100*s.Progress, s.Phase, min(len(s.Result.Points)+1, s.Planned), s.Planned)
+	text := string(s.Phase)
+	if s.Planned > 0 {
+		// An outage adds a point, so the count comes from the progress.
+		done := min(len(s.Result.Points), int(s.Progress*float64(s.Planned)+1e-9))
+		text = fmt.Sprintf("[%3.0f%%] %s point %d of %d", 100*s.Progress, s.Phase, min(done+1, s.Planned), s.Planned)
+	}
+	if left := s.Left.Round(time.Second); left > 0 {
+		text += fmt.Sprintf(", %v left", left)
+	}
 	switch live := s.Live; {
 	case live == nil || live.Operations == 0:
 		return text

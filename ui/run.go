@@ -34,27 +34,33 @@ func runCommand() *cobra.Command {
 
 // attend shows a run as it goes, and delivers its result.
 func attend(run *engine.Run, out output, look look) exitCode {
+	if run.Snapshot().Result.Settings.Interval > 0 {
+		out = out.logged()
+	}
 	// The table is printed apart, so that a stdout that is stuck cannot hold up saving.
-	table := &liveTable{unit: look.unit, hidden: out.toStdout, onlyOutput: out.file == nil}
-	followed := make(chan struct{})
+	table := &liveTable{unit: look.unit, out: out}
+	intervals, followed := make(chan *engine.Interval, intervalBacklog), make(chan struct{})
 	go func() {
 		defer close(followed)
-		table.follow(run)
+		table.follow(run, intervals)
 	}()
+	saveErr := relayIntervals(run, out, intervals)
 	result := run.Wait()
-	saveErr := out.save(result)
+	if saveErr == nil {
+		saveErr = out.save(result)
+	}
 	<-followed
 
 	code := exitAfter(result.Outcome)
 	for _, finding := range result.Findings {
 		switch {
-		case finding.Severity == engine.Fail, table.hidden && !out.json:
+		case finding.Severity == engine.Fail, out.toStdout && !out.json:
 			fmt.Fprintln(os.Stderr, "fabscope:", report.Finding(finding))
 		case table.begun:
 			table.print(report.Finding(finding))
 		}
 	}
-	if table.err != nil && table.onlyOutput {
+	if table.err != nil && table.onlyOutput() {
 		if result.Outcome == engine.Stopped { // for want of a reader
 			code = exitDone
 		}

@@ -61,7 +61,13 @@ func showRun(w io.Writer, result engine.Result, look look, width int) error {
 	if chart := plot.Sweep(result, look.unit, min(width, plotWidth), plotHeight, look.style); err == nil && chart != "" {
 		_, err = fmt.Fprintf(w, "\n%s\n", strings.TrimRight(chart, "\n"))
 	}
-	if err == nil && !result.Complete {
+	if err == nil && len(result.Perftest) > 0 {
+		_, err = fmt.Fprintln(w, "\nThe nearest in perftest:")
+		for _, end := range result.Perftest {
+			fmt.Fprintf(w, "  %s$ %s\n", end.Node, end.Command)
+		}
+	}
+	if err == nil && !result.Complete && !result.Settings.Continuous {
 		_, err = fmt.Fprintln(w, "\nThis run did not reach its end.")
 	}
 	return err

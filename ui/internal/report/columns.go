@@ -55,6 +55,9 @@ func pairColumns(r engine.Result, unit Unit) []column {
 	} else {
 		columns = append(columns, streamColumns(r, unit)...)
 	}
+	if slices.ContainsFunc(r.Points, func(p engine.Point) bool { return Pace(p) != absent }) {
+		columns = append(columns, column{"rate", 9, wanted, Pace})
+	}
 	if r.Settings.Verify {
 		columns = append(columns, column{"verified", 8, wanted, func(p engine.Point) string {
 			if p.VerifiedBytes == nil {
@@ -80,14 +83,14 @@ func sweepColumns(r engine.Result) []column {
 		size.width = max(size.width, len(engine.FormatSize(bytes)))
 	}
 	threads := column{"threads", 7, constant, func(p engine.Point) string { return strconv.Itoa(p.Threads) }}
-	if len(r.Settings.Threads) > 1 {
+	if len(r.Settings.Threads) > 1 || r.Settings.Continuous {
 		threads.need = headline
 	}
 	if TimesMessages(r) {
 		return []column{size, threads}
 	}
 	window := column{"window", 7, cost, Window}
-	if len(r.Settings.Windows) > 1 {
+	if len(r.Settings.Windows) > 1 || r.Settings.Continuous {
 		window.need = headline
 	}
 	return []column{size, window, threads}
@@ -99,6 +102,17 @@ func Window(p engine.Point) string {
 		return fmt.Sprintf("%d>%d", p.Window, p.WindowUsed)
 	}
 	return strconv.Itoa(p.Window)
+}
+
+// Pace writes the rate that a point of a continuous run was held to.
+func Pace(p engine.Point) string {
+	switch {
+	case p.RateGbps > 0:
+		return fmt.Sprintf("%.4gGbps", p.RateGbps)
+	case p.RatePerSecond > 0:
+		return fmt.Sprintf("%.6g/s", p.RatePerSecond)
+	}
+	return absent
 }
 
 func narrowed(p engine.Point) bool { return p.WindowUsed != 0 && p.WindowUsed != p.Window }

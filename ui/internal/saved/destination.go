@@ -1,6 +1,7 @@
 package saved
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -23,6 +24,8 @@ type Destination struct {
 	// file is the regular file to replace, behind any links. It is empty for a
 	// pipe, a device or an open descriptor, which are written in place.
 	file string
+	// appended is open from the first Append to the Write that ends it.
+	appended *os.File
 }
 
 var descriptorPath = regexp.MustCompile(`^/dev/(stdout|stderr|fd/\d+)$|^/proc/[^/]+/fd/\d+$`)
@@ -89,19 +92,39 @@ func (d *Destination) draft() (*renameio.PendingFile, error) {
 // Occupied reports whether writing would replace something.
 func (d *Destination) Occupied() bool {
 	info, err := os.Stat(d.file)
-	return err == nil && info.Size() > 0
+	return err == nil && info.Size() > 0 && d.appended == nil
 }
 
-// Write stores the data. A regular file is replaced whole, or not at all.
+// Write stores the data. A regular file is replaced whole, or not at all,
+// unless the data follows what Append has written.
 func (d *Destination) Write(data []byte) error {
-	write := d.replace
-	if d.file == "" {
-		write = d.stream
+	if d.file != "" && d.appended == nil {
+		return d.failure(d.replace(data))
 	}
-	if err := write(data); err != nil {
-		return fmt.Errorf("cannot write %s: %w", d.name, cause(err))
+	err := d.Append(data)
+	if d.appended != nil {
+		err = cmp.Or(err, d.failure(d.appended.Close()))
+		d.appended = nil
 	}
-	return nil
+	return err
+}
+
+// Append writes at once, so that the data outlives the process. The first call empties a regular file.
+func (d *Destination) Append(data []byte) (err error) {
+	if d.appended == nil {
+		d.appended, err = d.open()
+	}
+	if err == nil {
+		_, err = d.appended.Write(data)
+	}
+	return d.failure(err)
+}
+
+func (d *Destination) failure(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot write %s: %w", d.name, cause(err))
 }
 
 func (d *Destination) replace(data []byte) error {
@@ -116,24 +139,20 @@ func (d *Destination) replace(data []byte) error {
 	return draft.CloseAtomicallyReplace()
 }
 
-func (d *Destination) stream(data []byte) error {
+func (d *Destination) open() (*os.File, error) {
+	if d.file != "" {
+		return os.Create(d.file)
+	}
 	// Without O_NONBLOCK, opening a pipe that nobody reads would wait for ever.
 	const flags = os.O_WRONLY | os.O_APPEND | syscall.O_NONBLOCK | syscall.O_NOCTTY
 	deadline := time.Now().Add(pipePatience)
 	file, err := os.OpenFile(d.name, flags, 0)
 	for errors.Is(err, syscall.ENXIO) {
 		if time.Now().After(deadline) {
-			return fmt.Errorf("nothing opened it for reading within %v", pipePatience)
+			return nil, fmt.Errorf("nothing opened it for reading within %v", pipePatience)
 		}
 		time.Sleep(50 * time.Millisecond)
 		file, err = os.OpenFile(d.name, flags, 0)
 	}
-	if err != nil {
-		return err
-	}
-	if _, err := file.Write(data); err != nil {
-		_ = file.Close()
-		return err
-	}
-	return file.Close()
+	return file, err
 }

@@ -1,0 +1,46 @@
+package engine
+
+import (
+	"math"
+
+	"fabscope/verbs/loop"
+)
+
+const (
+	binsPerDoubling = 8
+	mostBins        = 64 * binsPerDoubling
+)
+
+var noRoundTrips loop.Histogram
+
+func microseconds(nanoseconds uint64) float64 { return float64(nanoseconds) / 1e3 }
+
+func summarise(h *loop.Histogram) *Latency { return summariseSince(h, &noRoundTrips) }
+
+// summariseSince covers the round trips added since an earlier copy. There must be some.
+func summariseSince(h, earlier *loop.Histogram) *Latency {
+	at := func(q float64) float64 { return microseconds(h.QuantileSince(earlier, q)) }
+	least, most := microseconds(h.Min), microseconds(h.Max)
+	if earlier.Count > 0 {
+		least, most = at(0), at(1)
+	}
+	return &Latency{
+		Min: least, Mean: min(max(microseconds(h.Sum-earlier.Sum)/float64(h.Count-earlier.Count), least), most),
+		P25: at(0.25), P50: at(0.5), P75: at(0.75), P99: at(0.99), P999: at(0.999), Max: most,
+	}
+}
+
+// binsOf gives bins of equal width on a log axis. Their bounds are powers of
+// two nanoseconds and steps between, so halving a round trip keeps them aligned.
+func binsOf(h *loop.Histogram) []Bin {
+	var bins []Bin
+	bound := func(step float64) float64 { return roundTo(math.Exp2(step/binsPerDoubling)/1e3, 4) }
+	last := -1.0
+	for roundTrip, count := range h.Counts() {
+		if step := math.Floor(binsPerDoubling * math.Log2(float64(max(roundTrip, 1)))); step != last {
+			bins, last = append(bins, Bin{From: bound(step), To: bound(step + 1)}), step
+		}
+		bins[len(bins)-1].Count += count
+	}
+	return bins
+}

@@ -1,0 +1,106 @@
+package engine
+
+import (
+	"fmt"
+	"math"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"fabscope/peers"
+	"fabscope/verbs"
+)
+
+// A PerftestCommand is one end of the perftest run that is nearest to a result.
+type PerftestCommand struct {
+	Node    string `json:"node"`
+	Command string `json:"command"`
+}
+
+// perftestCommands returns the server's command and then the client's, or
+// nothing where perftest has no such benchmark.
+func (d *director) perftestCommands() []PerftestCommand {
+	p, b := d.terms.Plan, d.terms.benchmark()
+	if d.route.overTCP() || b.pattern != fullWindow && b.pattern != pingPong {
+		return nil
+	}
+	if p.Continuous {
+		p = p.turnedTo(d.view.knobs)
+	}
+	client := p.initiator()
+	var commands []PerftestCommand
+	for _, rank := range []int{1 - client, client} {
+		port, path := d.route.ports[rank], d.ends[rank].setup.Path
+		words := []string{"ib_" + strings.ReplaceAll(b.Name, "-", "_"), "-d", port.Device, "-i", fmt.Sprint(port.Number)}
+		words = slices.Concat(words, perftestPath(p, path), perftestTraffic(p, b))
+		if rank == client {
+			words = append(words, d.perftestServer(1-client))
+		}
+		for i, word := range words {
+			words[i] = peers.Quote(word)
+		}
+		commands = append(commands, PerftestCommand{d.members[rank].name, strings.Join(words, " ")})
+	}
+	return commands
+}
+
+// perftestServer is how the client reaches the server: over the fabric for rdma_cm.
+func (d *director) perftestServer(rank int) string {
+	if d.terms.Plan.RDMACM {
+		return d.ends[rank].setup.Path.LocalIP.String()
+	}
+	m := d.members[rank]
+	if address, err := netip.ParseAddrPort(m.line.Peer().Address); err == nil && !m.local && address.Addr().Is4() {
+		return address.Addr().String()
+	}
+	return m.name
+}
+
+type perftestFlags []string
+
+func (f *perftestFlags) add(wanted bool, flag string, value ...any) {
+	if wanted {
+		*f = append(*f, strings.Fields(fmt.Sprintln(append([]any{flag}, value...)...))...)
+	}
+}
+
+func perftestPath(p Plan, path verbs.Path) (f perftestFlags) {
+	f.add(p.RDMACM, "-R")
+	f.add(path.Global && !p.RDMACM, "-x", path.GIDIndex)
+	f.add(true, "-m", p.MTU)
+	f.add(p.lossy(), "-c", strings.ToUpper(string(p.Connection)))
+	f.add(p.SL != 0, "-S", p.SL)
+	f.add(p.TClass != 0 && !p.RDMACM, "--tclass", p.TClass)
+	f.add(p.TClass != 0 && p.RDMACM, "-T", p.TClass)
+	f.add(path.PKeyIndex != 0 && !p.RDMACM, "--pkey_index", path.PKeyIndex)
+	f.add(p.AckTimeout != nil && path.AckTimeout != hardwareAckTimeout, "-u", path.AckTimeout)
+	return f
+}
+
+// perftestTraffic takes the most of each list. perftest has no threads, so each
+// becomes queue pairs, and its window is for one queue pair.
+func perftestTraffic(p Plan, b Benchmark) (f perftestFlags) {
+	const fewestIterations, shortestRun = 5, 2
+	allSizes := len(p.Sizes) > 1 && p.Connection != verbs.UD
+	f.add(allSizes, "-a")
+	f.add(!allSizes && !b.op.IsAtomic(), "-s", max(slices.Max(p.Sizes), 1))
+	f.add(p.Atomic == compareSwap, "-A", "CMP_AND_SWAP")
+	f.add(p.Iterations > 0, "-n", min(max(p.Iterations, fewestIterations), 100_000_000))
+	f.add(p.Iterations == 0 && !allSizes, "-D", max(int(math.Ceil(p.Seconds)), shortestRun))
+	if qps := p.QPs * slices.Max(p.Threads); b.streams() {
+		f.add(true, "-t", p.laneWindow(slices.Max(p.Windows)))
+		f.add(qps > 1, "-q", qps)
+		f.add(p.Bidir, "-b")
+		f.add(p.RateGbps > 0, "--rate_limit", formatNumber(p.RateGbps), "--rate_units g --rate_limit_type SW")
+		f.add(p.RatePerSecond > 0, "--rate_limit", int(math.Ceil(p.RatePerSecond)), "--rate_units p --rate_limit_type SW")
+		f.add(true, "--report_gbits")
+	}
+	if p.Inline != nil {
+		f.add(!b.op.Fetches(), "-I", *p.Inline)
+	}
+	f.add(p.Events && b.op != verbs.Write && p.Iterations > 0, "-e")
+	f.add(p.SRQ && b.op == verbs.Send, "--use-srq")
+	f.add(p.HugePages, "--use_hugepages")
+	f.add(true, "-F")
+	return f
+}

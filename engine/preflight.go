@@ -1,0 +1,29 @@
+package engine
+
+import (
+	"context"
+
+	"fabscope/verbs"
+)
+
+// beforeLoading says what the figures will and will not mean, once the route is chosen.
+func (d *director) beforeLoading(ctx context.Context) error {
+	v := &d.view
+	d.result.CeilingGbps = d.route.capacity(d.terms.Plan)
+	if !v.alone || d.route.overTCP() {
+		return nil
+	}
+	d.result.Perftest = d.perftestCommands()
+	if v.glanced {
+		return nil
+	}
+	v.glanced = true
+	names := d.names()
+	if near, far := d.route.ports[0], d.route.ports[1]; d.ends[0].facts.Host == d.ends[1].facts.Host && near.Name() == far.Name() {
+		d.note(*failure("cable-untested", "name a peer, or another port with --peer-device",
+			"both ends use %s, so the traffic never left the adapter and the cable was not tested", place(near.Name(), names[0])).at(names[0], near.Name()).as(Info))
+	}
+	busy, err := d.busyPorts(ctx, [][]verbs.Port{d.route.ports[:1], d.route.ports[1:]}, d.asked.Wary && !d.asked.Force)
+	d.note(busy...)
+	return err
+}
