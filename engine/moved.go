@@ -9,12 +9,12 @@ import (
 
 // A gauge is what the director has heard of one end's counters during the run.
 type gauge struct {
-	latest reading
+	latest portReading
 	// paused and notices are the rates between the last two readings.
 	paused, notices float64
 }
 
-func (g *gauge) update(now reading) {
+func (g *gauge) update(now portReading) {
 	if span := now.At.Sub(g.latest.At).Seconds(); g.latest.Counters != nil && span > 0 {
 		changes := now.Counters.Since(g.latest.Counters)
 		paused, _ := changes.Total(verbs.PauseTime)

@@ -23,7 +23,19 @@ func (d *director) beforeLoading(ctx context.Context) error {
 		d.note(*failure("cable-untested", "name a peer, or another port with --peer-device",
 			"both ends use %s, so the traffic never left the adapter and the cable was not tested", place(near.Name(), names[0])).at(names[0], near.Name()).as(Info))
 	}
+	d.note(hostMemoryNote(names[:], []*facts{d.ends[0].facts, d.ends[1].facts})...)
 	busy, err := d.busyPorts(ctx, [][]verbs.Port{d.route.ports[:1], d.route.ports[1:]}, d.asked.Wary && !d.asked.Force)
 	d.note(busy...)
 	return err
+}
+
+// hostMemoryNote tells, once, that a run among nodes with GPUs has not tried their memory.
+func hostMemoryNote(names []string, all []*facts) []Finding {
+	for rank, f := range all {
+		if f.System.GPUs > 0 {
+			return []Finding{*failure("host-memory", "for GPUDirect, use perftest's --use_cuda or --use_rocm, or nccl-tests",
+				"%s has GPUs, but this run used host memory, so their path to the adapter was not tested", names[rank]).at(names[rank], "").as(Info)}
+		}
+	}
+	return nil
 }

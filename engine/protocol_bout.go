@@ -50,7 +50,7 @@ type tally struct {
 	Lap      int      `json:"lap,omitempty"`
 	LapTrips *Latency `json:"lap_us,omitempty"`
 	// Reading and Events are news of the port.
-	Reading *reading      `json:"reading,omitempty"`
+	Reading *portReading  `json:"reading,omitempty"`
 	Events  []verbs.Event `json:"events,omitempty"`
 	// These are in a report, and in a live sample.
 	Threads []Thread `json:"threads,omitempty"`

@@ -9,8 +9,8 @@ import (
 	"fabscope/verbs/sysfs"
 )
 
-// A reading is a port's counters at one moment, by the clock of its own node.
-type reading struct {
+// A portReading is a port's counters at one moment, by the clock of its own node.
+type portReading struct {
 	At       time.Time      `json:"at"`
 	Counters verbs.Counters `json:"counters"`
 }
@@ -21,7 +21,7 @@ type vigil struct {
 	events chan verbs.Event
 	// wanted asks for a reading, unless the last is younger than the time given.
 	wanted chan time.Duration
-	fresh  atomic.Pointer[reading]
+	fresh  atomic.Pointer[portReading]
 	gone   chan struct{}
 }
 
@@ -57,13 +57,13 @@ func (v *vigil) read(port verbs.Port) {
 			continue
 		}
 		last = time.Now()
-		v.fresh.Store(&reading{last, reader().Read()})
+		v.fresh.Store(&portReading{last, reader().Read()})
 		took = time.Since(last)
 	}
 }
 
 // take returns the reading that is new since the last call, if any, and asks for another.
-func (v *vigil) take(gap time.Duration) *reading {
+func (v *vigil) take(gap time.Duration) *portReading {
 	defer offerTo(v.wanted, gap)
 	return v.fresh.Swap(nil)
 }
