@@ -14,8 +14,9 @@ import (
 // Its methods are for one goroutine at a time. So is each completion queue
 // together with its queue pairs, except for [CQ.Wake].
 type Device interface {
-	// Register maps and registers zeroed memory. It is open to remote writes,
-	// reads and atomics.
+	// Register maps and registers zeroed memory. The far end may do to it only
+	// what the config grants. Register first: a queue pair admits no more than
+	// the regions before it do.
 	Register(RegionConfig) (*Region, error)
 	NewCQ(CQConfig) (CQ, error)
 	// NewSRQ makes a receive queue for queue pairs of one completion queue to share.

@@ -16,6 +16,9 @@ type RegionConfig struct {
 	Relaxed bool
 	// Access is what the far end may do to it.
 	Access Access
+	// ReadInto is set if this end's reads land here. On iWARP they arrive as
+	// the far end's writes, which must then be granted.
+	ReadInto bool
 }
 
 // Access is a set of things that the far end may do to registered memory.
@@ -26,6 +29,8 @@ const (
 	RemoteWrite Access = 1 << iota
 	RemoteRead
 	RemoteAtomic
+
+	AnyAccess = RemoteWrite | RemoteRead | RemoteAtomic
 )
 
 // Needs returns the access that the target of the operation must grant.

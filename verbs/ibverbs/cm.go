@@ -175,6 +175,9 @@ func (c *cmQP) advance(id *C.struct_rdma_cm_id, states ...C.uint32_t) error {
 			return err
 		}
 		attr.qp_state, attr.min_rnr_timer, attr.timeout = state, rnrTimer, C.uint8_t(path.AckTimeout)
+		if !c.device.iwarp { // whose handshake is itself a read or a write
+			attr.qp_access_flags = c.access
+		}
 		attr.path_mtu = min(attr.path_mtu, mtuCode(path.MTU))
 		if err := c.modify(&attr, mask); err != nil {
 			return err

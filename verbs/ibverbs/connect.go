@@ -25,6 +25,7 @@ type preparedQP struct {
 	path       verbs.Path
 	qp         qp
 	connection verbs.Connection
+	access     C.uint
 	psn        uint32
 	shared     bool
 }
@@ -57,12 +58,12 @@ func (p *preparedQP) initialise() error {
 	path := p.path
 	attr := C.struct_ibv_qp_attr{
 		qp_state: C.IBV_QPS_INIT, port_num: C.uint8_t(path.Port), pkey_index: C.uint16_t(path.PKeyIndex),
-		qkey: C.QKEY, qp_access_flags: p.device.remoteAccess,
+		qkey: C.QKEY, qp_access_flags: p.access,
 	}
 	keys := C.int(C.IBV_QP_ACCESS_FLAGS)
 	switch p.connection {
 	case verbs.UC:
-		attr.qp_access_flags = C.IBV_ACCESS_REMOTE_WRITE
+		attr.qp_access_flags &= C.IBV_ACCESS_REMOTE_WRITE
 	case verbs.UD:
 		keys = C.IBV_QP_QKEY
 	}

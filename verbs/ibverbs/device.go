@@ -17,13 +17,14 @@ import (
 )
 
 type device struct {
-	path    verbs.Path
-	context *C.struct_ibv_context
-	pd      *C.struct_ibv_pd
-	// remoteAccess is what the far end may do, given what the device can.
-	remoteAccess C.uint
-	numaNode     int
-	cqCount      int
+	path           verbs.Path
+	context        *C.struct_ibv_context
+	pd             *C.struct_ibv_pd
+	iwarp, atomics bool
+	// granted is all that the regions allow the far end, and so what a new queue pair does.
+	granted  C.uint
+	numaNode int
+	cqCount  int
 	// inline is the most that queue pairs have been granted, once that is known.
 	inline int
 	// undo frees what was made, when run in reverse. The first so many are from opening.
@@ -36,10 +37,7 @@ func Open(path verbs.Path) (verbs.Device, error) {
 	if err := loadVerbs(); err != nil {
 		return nil, err
 	}
-	d := &device{
-		path: path, numaNode: sysfs.System.NUMANode(path.Device), inline: inlineGuesses[0],
-		remoteAccess: C.IBV_ACCESS_REMOTE_WRITE | C.IBV_ACCESS_REMOTE_READ,
-	}
+	d := &device{path: path, numaNode: sysfs.System.NUMANode(path.Device), inline: inlineGuesses[0]}
 	err := fmt.Errorf("device %s has gone", path.Device)
 	eachDevice(func(name string, found *C.struct_ibv_device) {
 		if name == path.Device {
@@ -58,9 +56,7 @@ func (d *device) open(found *C.struct_ibv_device) error {
 		return err
 	}
 	d.onClose("close the device", func() C.int { return C.ibv_close_device(context) })
-	if attr.atomic_cap != C.IBV_ATOMIC_NONE {
-		d.remoteAccess |= C.IBV_ACCESS_REMOTE_ATOMIC
-	}
+	d.iwarp, d.atomics = found.transport_type == C.IBV_TRANSPORT_IWARP, attr.atomic_cap != C.IBV_ATOMIC_NONE
 	pd, errno := C.ibv_alloc_pd(context)
 	if pd == nil {
 		return creationFailure("allocate a protection domain", errno)
@@ -81,7 +77,7 @@ func (d *device) Close() error { return d.undoTo(0) }
 // stays open for another path from the same port.
 func (d *device) Reuse(path verbs.Path) error {
 	err := d.undoTo(d.opened)
-	d.path, d.cqCount = path, 0
+	d.path, d.cqCount, d.granted = path, 0, 0
 	return err
 }
 
@@ -118,6 +114,19 @@ func allocateOne[T any](d *device) *T {
 	return value
 }
 
+func (d *device) remoteAccess(config verbs.RegionConfig) (flags C.uint) {
+	if config.Access&verbs.RemoteWrite != 0 || config.ReadInto && d.iwarp {
+		flags |= C.IBV_ACCESS_REMOTE_WRITE
+	}
+	if config.Access&verbs.RemoteRead != 0 {
+		flags |= C.IBV_ACCESS_REMOTE_READ
+	}
+	if config.Access&verbs.RemoteAtomic != 0 && d.atomics {
+		flags |= C.IBV_ACCESS_REMOTE_ATOMIC
+	}
+	return flags
+}
+
 func (d *device) Register(config verbs.RegionConfig) (*verbs.Region, error) {
 	memory, err := verbs.Map(config, d.numaNode)
 	if err != nil {
@@ -126,7 +135,7 @@ func (d *device) Register(config verbs.RegionConfig) (*verbs.Region, error) {
 	d.undo = append(d.undo, func() error { return verbs.Unmap(memory) })
 	region := &verbs.Region{Bytes: memory}
 	// Whole huge pages are registered, or the fork protection could not split them.
-	start, length, access := unsafe.Pointer(&memory[0]), C.size_t(len(memory)), d.remoteAccess|C.IBV_ACCESS_LOCAL_WRITE
+	start, length, access := unsafe.Pointer(&memory[0]), C.size_t(len(memory)), d.remoteAccess(config)|C.IBV_ACCESS_LOCAL_WRITE
 	if config.HugePages {
 		length = C.size_t(cap(memory))
 	}
@@ -140,6 +149,7 @@ func (d *device) Register(config verbs.RegionConfig) (*verbs.Region, error) {
 		}
 	}
 	d.onClose("deregister memory", func() C.int { return C.ibv_dereg_mr(mr) })
+	d.granted |= d.remoteAccess(config)
 	region.LKey, region.RKey = uint32(mr.lkey), uint32(mr.rkey)
 	return region, nil
 }

@@ -52,7 +52,7 @@ func (d *device) NewQP(config verbs.QPConfig) (verbs.PreparedQP, error) {
 		return nil, err
 	}
 	p := &preparedQP{
-		device: d, path: path, connection: config.Connection, psn: rand.Uint32N(1 << 24), shared: config.SRQ != nil,
+		device: d, path: path, access: d.granted, connection: config.Connection, psn: rand.Uint32N(1 << 24), shared: config.SRQ != nil,
 		qp: qp{receiver{qp: created, staged: &config.CQ.(cq).queue.staged}, allocateOne[C.struct_sender](d), inline},
 	}
 	p.qp.sender.qp = created

@@ -181,7 +181,7 @@ func (p *pair) furnish(end int, device verbs.Device) (verbs.QPConfig, verbs.Remo
 	}
 	// A region for each buffer turns straying from it into a protection error.
 	register := func(size int) *verbs.Region {
-		region, err := device.Register(verbs.RegionConfig{Size: max(size, loop.MinBuffer)})
+		region, err := device.Register(verbs.RegionConfig{Size: max(size, loop.MinBuffer), Access: verbs.AnyAccess, ReadInto: true})
 		must(t, err)
 		return region
 	}

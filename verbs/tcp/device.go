@@ -69,7 +69,7 @@ func (d *device) Register(config verbs.RegionConfig) (*verbs.Region, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.regions.add(memory), nil
+	return d.regions.add(memory, config.Access), nil
 }
 
 func (d *device) NewCQ(config verbs.CQConfig) (verbs.CQ, error) {

@@ -109,7 +109,7 @@ func (q *queuePair) beginRequest(h *header) error {
 		q.beginSend(int(h.length))
 	default:
 		var allowed bool
-		if in.place, allowed = q.regions.remote(h.remote, int(h.length)); !allowed {
+		if in.place, allowed = q.regions.remote(op, h.remote, int(h.length)); !allowed {
 			q.fail(verbs.RemoteAccessError)
 		} else if op == verbs.WriteImm {
 			q.takeReceive()
@@ -155,7 +155,7 @@ func (q *queuePair) answer(h *header) verbs.Status {
 			return verbs.RemoteInvalidRequest
 		}
 	}
-	memory, allowed := q.regions.remote(h.remote, length)
+	memory, allowed := q.regions.remote(op, h.remote, length)
 	if !allowed {
 		return verbs.RemoteAccessError
 	}

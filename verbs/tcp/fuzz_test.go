@@ -14,13 +14,13 @@ import (
 const fuzzRegion = 4096
 
 // seal gives each frame a right number and check, so that the fuzzer gets past
-// them, and makes its address an offset from the region.
-func seal(stream []byte, base uint64) []byte {
+// them, and makes its address an offset from the region of its key.
+func seal(stream []byte, bases map[uint32]uint64) []byte {
 	stream = slices.Clone(stream)
 	for number, rest := uint64(0), stream; len(rest) >= headerSize; number++ {
 		var h header
 		_ = h.decode(rest, number)
-		h.remote.Address += base
+		h.remote.Address += bases[h.remote.RKey]
 		h.encode(rest, number)
 		rest = rest[min(uint64(len(rest)), headerSize+uint64(h.length)):]
 	}
@@ -43,6 +43,7 @@ func FuzzFrames(f *testing.F) {
 	for op := range kind(verbs.FetchAdd + 1) {
 		f.Add(frames(header{kind: op, flags: flagSignalled, length: operandsSize, remote: key}), true)
 		f.Add(frames(header{kind: op, length: operandsSize, remote: key.At(fuzzRegion/2 - 1)}), true)
+		f.Add(frames(header{kind: op, length: operandsSize, remote: verbs.Remote{RKey: 5}}), true)
 	}
 	f.Add(frames(header{kind: kindAck, ack: 1}, header{kind: kindReply, ack: 1, length: 8}, header{kind: kindReply, ack: 2}), true)
 	f.Add(frames(header{kind: kindResend}, header{kind: kindAck, ack: 3}), true)
@@ -59,10 +60,13 @@ func FuzzFrames(f *testing.F) {
 		d := &device{path: verbs.Path{Dials: true}}
 		defer func() { check(d.Close()) }()
 		// The second half of the page is mapped, but not registered.
-		region, err := d.Register(verbs.RegionConfig{Size: fuzzRegion})
+		region, err := d.Register(verbs.RegionConfig{Size: fuzzRegion, Access: verbs.AnyAccess})
 		check(err)
 		mappings := d.regions.all()
-		mappings[0] = mappings[0][:fuzzRegion/2]
+		mappings[0].memory = mappings[0].memory[:fuzzRegion/2]
+		// This one, with the key 5, may only be read.
+		readable, err := d.Register(verbs.RegionConfig{Size: fuzzRegion, Access: verbs.RemoteRead})
+		check(err)
 		cq, err := d.NewCQ(verbs.CQConfig{Depth: 4})
 		check(err)
 		_, err = d.NewQP(verbs.QPConfig{Connection: verbs.RC, CQ: cq, SendDepth: 3, ReceiveDepth: 1})
@@ -80,7 +84,7 @@ func FuzzFrames(f *testing.F) {
 			{ID: 2, Op: verbs.Read, Signal: true},
 		}))
 		if sealed {
-			stream = seal(stream, word.Address())
+			stream = seal(stream, map[uint32]uint64{region.RKey: word.Address(), readable.RKey: readable.Span().Address()})
 		}
 		_, err = unix.Write(ends[1], stream[:min(len(stream), 32<<10)])
 		check(errors.Join(err, unix.Shutdown(ends[1], unix.SHUT_WR)))
@@ -104,6 +108,9 @@ func FuzzFrames(f *testing.F) {
 		}
 		if !bytes.Equal(region.Bytes[fuzzRegion/2:], make([]byte, fuzzRegion/2)) {
 			t.Error("memory past the region was changed")
+		}
+		if !bytes.Equal(readable.Bytes, make([]byte, fuzzRegion)) {
+			t.Error("memory that may only be read was changed")
 		}
 	})
 }

@@ -12,18 +12,23 @@ import (
 // Region i has the local key 2i+2 and the remote key 2i+3. Workers read the
 // table without a lock while the device adds to it.
 type regionTable struct {
-	mappings atomic.Pointer[[][]byte]
+	mappings atomic.Pointer[[]mapping]
 }
 
-func (t *regionTable) all() [][]byte {
+type mapping struct {
+	memory []byte
+	access verbs.Access
+}
+
+func (t *regionTable) all() []mapping {
 	if mappings := t.mappings.Load(); mappings != nil {
 		return *mappings
 	}
 	return nil
 }
 
-func (t *regionTable) add(memory []byte) *verbs.Region {
-	mappings := append(t.all(), memory)
+func (t *regionTable) add(memory []byte, access verbs.Access) *verbs.Region {
+	mappings := append(t.all(), mapping{memory, access})
 	t.mappings.Store(&mappings)
 	key := uint32(2 * len(mappings))
 	return &verbs.Region{Bytes: memory, LKey: key, RKey: key + 1}
@@ -31,24 +36,24 @@ func (t *regionTable) add(memory []byte) *verbs.Region {
 
 // covers reports whether the span lies in the region that its key names.
 func (t *regionTable) covers(span verbs.Span) bool {
-	_, ok := t.find(span.LKey, 0, span.Address(), len(span.Bytes))
+	_, ok := t.find(span.LKey, 0, span.Address(), len(span.Bytes), 0)
 	return ok
 }
 
-// remote returns the memory that the far end names, if it may have it.
-func (t *regionTable) remote(place verbs.Remote, length int) ([]byte, bool) {
-	return t.find(place.RKey, 1, place.Address, length)
+// remote returns the memory that the far end names, if it may do that to it.
+func (t *regionTable) remote(op verbs.Op, place verbs.Remote, length int) ([]byte, bool) {
+	return t.find(place.RKey, 1, place.Address, length, op.Needs())
 }
 
-func (t *regionTable) find(key, parity uint32, address uint64, length int) ([]byte, bool) {
+func (t *regionTable) find(key, parity uint32, address uint64, length int, needs verbs.Access) ([]byte, bool) {
 	if length == 0 {
 		return nil, true // as on an adapter, an empty message needs no key
 	}
 	mappings, index := t.all(), key/2-1
-	if key%2 != parity || index >= uint32(len(mappings)) {
+	if key%2 != parity || index >= uint32(len(mappings)) || needs&^mappings[index].access != 0 {
 		return nil, false
 	}
-	memory := mappings[index]
+	memory := mappings[index].memory
 	offset, size := address-verbs.Span{Bytes: memory}.Address(), uint64(len(memory))
 	if offset > size || uint64(length) > size-offset {
 		return nil, false
@@ -58,8 +63,8 @@ func (t *regionTable) find(key, parity uint32, address uint64, length int) ([]by
 
 func (t *regionTable) close() error {
 	var errs []error
-	for _, memory := range t.all() {
-		errs = append(errs, verbs.Unmap(memory))
+	for _, region := range t.all() {
+		errs = append(errs, verbs.Unmap(region.memory))
 	}
 	t.mappings.Store(nil)
 	return errors.Join(errs...)

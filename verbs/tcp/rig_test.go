@@ -34,7 +34,7 @@ func must(t testing.TB, err error) {
 }
 
 func newSide(t testing.TB, device verbs.Device, size int) *side {
-	region, err := device.Register(verbs.RegionConfig{Size: size})
+	region, err := device.Register(verbs.RegionConfig{Size: size, Access: verbs.AnyAccess})
 	must(t, err)
 	cq, err := device.NewCQ(verbs.CQConfig{Depth: 2 * depth, Events: true})
 	must(t, err)

@@ -46,6 +46,7 @@ func Run(t *testing.T, p Provider) {
 		{"unreliable connected", p.UC, unreliableConnected},
 		{"unreliable datagram", p.UD, unreliableDatagram},
 		{"bad requests", true, badRequests},
+		{"access", true, access},
 		{"receive too small", true, receiveTooSmall},
 		{"wait times out", true, waitTimesOut},
 		{"wake", true, wake},

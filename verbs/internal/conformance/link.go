@@ -52,13 +52,15 @@ type end struct {
 	polled []verbs.Completion
 }
 
-func openEnds(t *testing.T, p Provider) (a, b *end) {
+func openEnds(t *testing.T, p Provider) (a, b *end) { return openGranting(t, p, verbs.AnyAccess) }
+
+func openGranting(t *testing.T, p Provider, access verbs.Access) (a, b *end) {
 	a, b = &end{t: t}, &end{t: t}
 	a.far, b.far = b, a
 	a.device, b.device = p.Open(t)
 	for _, e := range []*end{a, b} {
 		var err error
-		e.region, err = e.device.Register(verbs.RegionConfig{Size: regionSize})
+		e.region, err = e.device.Register(verbs.RegionConfig{Size: regionSize, Access: access, ReadInto: true})
 		must(t, err)
 		e.cq, err = e.device.NewCQ(verbs.CQConfig{Depth: 8 * depth, Events: true})
 		must(t, err)
