@@ -68,6 +68,9 @@ func explainDeviceError(err error, node, device string) error {
 	if inline, ok := errors.AsType[*ibverbs.InlineError](err); ok {
 		return refusal{failure("unsupported", fmt.Sprintf("use --inline %d or less", inline.Granted), "%s: %v", place(device, node), err).at(node, device)}
 	}
+	if depth, ok := errors.AsType[*ibverbs.DepthError](err); ok {
+		return refusal{failure("unsupported", fmt.Sprintf("use --window %d or less, or more --qps", max(depth.Granted/2, 1)), "%s: %v", place(device, node), err).at(node, device)}
+	}
 	finding := failure("device-error", "see `dmesg` there", "%s: %v", place(device, node), err).at(node, device)
 	if dial, ok := errors.AsType[*peers.Error](err); ok {
 		finding.ID, finding.Remedy = "path-blocked", dial.Remedy

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"runtime"
 	"slices"
@@ -10,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"fabscope/verbs/sysfs"
 )
 
 // A cpu is one that the process may use.
@@ -25,16 +28,10 @@ type cpu struct {
 // affinity mask and the cgroup's quota.
 var cores = runtime.GOMAXPROCS(0)
 
-// allowedCPUs is read at the start, before any thread is pinned.
-var allowedCPUs = func() (set unix.CPUSet) {
-	_ = unix.SchedGetaffinity(0, &set) // an empty set is reported when a job needs a CPU
-	return set
-}()
-
 func gatherFacts(s survey) *facts {
 	var system unix.Utsname
 	_ = unix.Uname(&system) // cannot fail
-	f := &facts{Host: readLine("/proc/sys/kernel/random/boot_id"), Kernel: unix.ByteSliceToString(system.Release[:]), Cores: cores, CPUs: markBusy(usableCPUs())}
+	f := &facts{Host: readLine("/proc/sys/kernel/random/boot_id"), Kernel: unix.ByteSliceToString(system.Release[:]), Cores: pollingCores(sysfs.System.Host().CPUQuota, len(usableCPUs())), CPUs: markBusy(usableCPUs())}
 	if s.Ports {
 		// A listing made for the handshake a moment ago is as good as new.
 		f.Ports, f.Broken = inventory.list(200 * time.Millisecond)
@@ -43,13 +40,22 @@ func gatherFacts(s survey) *facts {
 	return f
 }
 
+// pollingCores is how many workers may spin. A quota that they used up would
+// stop the whole process, control line and all, so some of it is left over.
+func pollingCores(quota float64, cpus int) int {
+	if quota > 0 && quota < float64(cpus) {
+		return min(cores, int(math.Ceil(quota))-1)
+	}
+	return cores
+}
+
 var usableCPUs = sync.OnceValue(func() (cpus []cpu) {
 	for id := range maxCPU + 1 {
-		if !allowedCPUs.IsSet(id) {
+		if !mayUse(id) {
 			continue
 		}
 		siblings := cpuList(readLine(fmt.Sprintf("/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", id)))
-		earlier := slices.DeleteFunc(siblings, func(other int) bool { return other >= id || !allowedCPUs.IsSet(other) })
+		earlier := slices.DeleteFunc(siblings, func(other int) bool { return other >= id || !mayUse(other) })
 		cpus = append(cpus, cpu{ID: id, Sibling: len(earlier)})
 	}
 	return cpus

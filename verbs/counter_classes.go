@@ -33,9 +33,12 @@ const (
 	CreditWaits       CounterClass = "credit-waits"
 )
 
-func (c CounterClass) isTraffic() bool {
-	return c == SentBytes || c == ReceivedBytes || c == SentPackets || c == ReceivedPackets || c == PriorityBytes
+// IsTotal reports whether the class counts all of a port's traffic one way.
+func (c CounterClass) IsTotal() bool {
+	return c == SentBytes || c == ReceivedBytes || c == SentPackets || c == ReceivedPackets
 }
+
+func (c CounterClass) isTraffic() bool { return c.IsTotal() || c == PriorityBytes }
 
 // ClassOf returns the class of a counter, or nothing for one that tells nothing.
 func ClassOf(name string) CounterClass { return counterKinds[name].class }

@@ -91,9 +91,12 @@ const HugePageSize = 2 << 20
 // touched, on the NUMA node if that is not negative. [Unmap] frees it.
 func Map(config RegionConfig, numaNode int) ([]byte, error) {
 	size, flags := max(config.Size, 1), unix.MAP_PRIVATE|unix.MAP_ANONYMOUS
+	if config.HugePages && hugePageFlags == 0 {
+		return nil, fmt.Errorf("huge pages: %w", errors.ErrUnsupported)
+	}
 	if config.HugePages {
 		size = (size + HugePageSize - 1) / HugePageSize * HugePageSize
-		flags |= unix.MAP_HUGETLB | unix.MAP_HUGE_2MB
+		flags |= hugePageFlags
 	}
 	memory, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, flags)
 	if err != nil && config.HugePages {
@@ -111,15 +114,3 @@ func Map(config RegionConfig, numaNode int) ([]byte, error) {
 
 // Unmap frees memory that Map returned.
 func Unmap(memory []byte) error { return unix.Munmap(memory[:cap(memory)]) }
-
-// preferNode is only a hint: containers often forbid the call.
-func preferNode(memory []byte, node int) {
-	const preferred, maskBits = 1, 1024
-	if node < 0 || node >= maskBits-1 {
-		return
-	}
-	var mask [maskBits / 64]uint64
-	mask[node/64] = 1 << (node % 64)
-	_, _, _ = unix.Syscall6(unix.SYS_MBIND, uintptr(unsafe.Pointer(&memory[0])), uintptr(len(memory)),
-		preferred, uintptr(unsafe.Pointer(&mask)), maskBits, 0)
-}

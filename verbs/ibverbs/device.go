@@ -1,3 +1,5 @@
+//go:build linux
+
 package ibverbs
 
 /*
@@ -78,6 +80,7 @@ func (d *device) Close() error { return d.undoTo(0) }
 func (d *device) Reuse(path verbs.Path) error {
 	err := d.undoTo(d.opened)
 	d.path, d.cqCount, d.granted = path, 0, 0
+	d.inline = inlineGuesses[0] // a deep queue may have been granted less
 	return err
 }
 

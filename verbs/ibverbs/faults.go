@@ -29,6 +29,13 @@ func (e *InlineError) Error() string {
 	return fmt.Sprintf("the device does not grant that much inline data, but does grant %d bytes", e.Granted)
 }
 
+// A DepthError means that the device grants a shorter send queue than it states.
+type DepthError struct{ Granted int }
+
+func (e *DepthError) Error() string {
+	return fmt.Sprintf("the device does not grant so deep a send queue, but does grant one of %d", e.Granted)
+}
+
 // A Fault is why a device that the kernel has cannot be used.
 type Fault struct {
 	Device string

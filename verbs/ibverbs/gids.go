@@ -1,3 +1,5 @@
+//go:build linux
+
 package ibverbs
 
 // #include "library.h"
@@ -34,7 +36,8 @@ func queryGIDs(context *C.struct_ibv_context, port verbs.Port, tableLength int) 
 	return gids
 }
 
-// queryGIDTable asks once, and in a container gets only the entries that it may use.
+// queryGIDTable asks once. It gets the entries of every network namespace, whose
+// interface numbers mean nothing here, so sysfs is the first to name them.
 func queryGIDTable(context *C.struct_ibv_context, port verbs.Port) ([]verbs.GID, bool) {
 	if C.library._ibv_query_gid_table == nil {
 		return nil, false
@@ -47,8 +50,10 @@ func queryGIDTable(context *C.struct_ibv_context, port verbs.Port) ([]verbs.GID,
 			continue
 		}
 		gid := verbs.GID{Index: int(entry.gid_index), Address: gidAddress(&entry.gid), Type: gidTypes[entry.gid_type]}
-		if link, err := net.InterfaceByIndex(int(entry.ndev_ifindex)); err == nil {
-			gid.Interface = link.Name
+		if _, gid.Interface = sysfs.System.GIDAttributes(port, gid.Index); gid.Interface == "" && entry.ndev_ifindex != 0 {
+			if link, err := net.InterfaceByIndex(int(entry.ndev_ifindex)); err == nil {
+				gid.Interface = link.Name
+			}
 		}
 		gids = append(gids, gid)
 	}

@@ -1,3 +1,5 @@
+//go:build linux
+
 #include "library.h"
 
 #include <dlfcn.h>

@@ -1,3 +1,5 @@
+//go:build linux
+
 package ibverbs
 
 // #include "queues.h"
@@ -6,14 +8,18 @@ import "C"
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
+
+	"golang.org/x/sys/unix"
 
 	"fabscope/verbs"
 )
 
 // The inline size cannot be queried, so these are tried until one is granted.
-var inlineGuesses = []int{236, 220, 128, 96, 64, 48, 32, 0}
+var inlineGuesses = []int{236, 220, 216, 128, 101, 96, 64, 48, 32, 0}
 
 var qpTypes = map[verbs.Connection]C.uint32_t{verbs.RC: C.IBV_QPT_RC, verbs.UC: C.IBV_QPT_UC, verbs.UD: C.IBV_QPT_UD}
 
@@ -49,7 +55,7 @@ func (d *device) NewQP(config verbs.QPConfig) (verbs.PreparedQP, error) {
 	}
 	created, inline, err := d.createQPWithInline(config)
 	if err != nil {
-		return nil, err
+		return nil, d.explainRefusal(config, err)
 	}
 	p := &preparedQP{
 		device: d, path: path, access: d.granted, connection: config.Connection, psn: rand.Uint32N(1 << 24), shared: config.SRQ != nil,
@@ -87,6 +93,25 @@ func (d *device) createQPWithInline(config verbs.QPConfig) (*C.struct_ibv_qp, in
 		return nil, 0, firstErr
 	}
 	return nil, 0, err
+}
+
+// explainRefusal finds what an EINVAL meant. mlx5 states a depth that only its
+// smallest requests could reach, and bnxt_re refuses a type that it lacks so.
+func (d *device) explainRefusal(config verbs.QPConfig, err error) error {
+	if !errors.Is(err, unix.EINVAL) {
+		return err
+	}
+	for config.SendDepth > 1 {
+		config.SendDepth = 1 << (bits.Len(uint(config.SendDepth-1)) - 1)
+		if created, err := d.createQP(config, 0); err == nil {
+			C.ibv_destroy_qp(created)
+			return &DepthError{config.SendDepth}
+		}
+	}
+	if config.Connection != verbs.RC {
+		return fmt.Errorf("%w: %w", err, errors.ErrUnsupported)
+	}
+	return err
 }
 
 func (d *device) createQP(config verbs.QPConfig, inline int) (*C.struct_ibv_qp, error) {

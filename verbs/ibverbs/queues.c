@@ -1,3 +1,5 @@
+//go:build linux
+
 #include "queues.h"
 
 #include <endian.h>

@@ -3,6 +3,7 @@ package sysfs
 import (
 	"maps"
 	"path/filepath"
+	"time"
 
 	"fabscope/verbs"
 )
@@ -17,7 +18,14 @@ type CounterReader struct {
 
 // Counters reads every counter that the driver of a port keeps, and the Ethernet
 // ones that have a class. The port needs only its device and number.
-func (r Root) Counters(port verbs.Port) verbs.Counters { return r.findCounters(port).Read() }
+func (r Root) Counters(port verbs.Port) verbs.Counters {
+	// The kernel caches counters, usually for 10 ms, which callers allow for.
+	const usual, longest = 10, 1000
+	if lifespan, _ := readCount(r.port(port, "hw_counters/lifespan")); lifespan > usual {
+		time.Sleep(time.Duration(min(lifespan, longest)) * time.Millisecond)
+	}
+	return r.findCounters(port).Read()
+}
 
 // CounterReader finds the counters of a port that have a class. Many cost a
 // call to the adapter's firmware, so it leaves out the rest.
@@ -54,7 +62,7 @@ func (c CounterReader) Read() verbs.Counters {
 	for _, link := range c.links {
 		for name, count := range c.ethernet(link) {
 			// An interface's own totals leave out RDMA traffic, under the same names.
-			if class := verbs.ClassOf(name); class != "" && class != verbs.SentBytes && class != verbs.ReceivedBytes {
+			if class := verbs.ClassOf(name); class != "" && !class.IsTotal() {
 				counters[name] += count
 			}
 		}

@@ -16,31 +16,57 @@ func (r Root) netdev(name string, parts ...string) string {
 }
 
 func (r Root) describeNetdev(port *verbs.Port) {
-	names := r.interfaces(*port)
-	if len(names) == 0 {
-		return
+	prefixes := map[string][]netip.Prefix{}
+	for _, name := range r.interfaces(*port) {
+		prefixes[name] = interfacePrefixes(name)
 	}
-	mtu, _ := readCount(r.netdev(names[0], "mtu"))
-	megabits, _ := strconv.ParseInt(readText(r.netdev(names[0], "speed")), 10, 32) // -1 or unreadable, if unknown
-	if megabits == math.MaxInt32 {                                                 // -1 as old kernels print it
-		megabits = 0
-	}
-	port.Netdev = verbs.Netdev{Name: names[0], MTU: int(mtu), RateGbps: float64(max(megabits, 0)) / 1000, Bond: r.bondMembers(names[0])}
 	rules := sourceRules()
-	for _, name := range names {
-		inVRF := strings.Contains(readText(r.netdev(name, "master/uevent")), "DEVTYPE=vrf")
-		for _, prefix := range interfacePrefixes(name) {
+	for i, gid := range port.GIDs {
+		if j := slices.IndexFunc(prefixes[gid.Interface], func(p netip.Prefix) bool { return p.Addr() == gid.Address }); j >= 0 {
+			prefix := prefixes[gid.Interface][j]
+			port.GIDs[i].PrefixLength = prefix.Bits()
+			port.GIDs[i].SourceRule = strings.Contains(readText(r.netdev(gid.Interface, "master/uevent")), "DEVTYPE=vrf") ||
+				slices.ContainsFunc(rules, func(rule sourceRule) bool { return rule.ties(prefix, gid.Interface) })
+		}
+	}
+	port.GIDs = ownGIDs(port.GIDs)
+	for _, name := range r.interfaces(*port) {
+		if mtu, here := readCount(r.netdev(name, "mtu")); here && port.Netdev.Name == "" {
+			port.Netdev = verbs.Netdev{Name: name, MTU: int(mtu), RateGbps: r.netdevGbps(name), Bond: r.bondMembers(name)}
+		}
+		for _, prefix := range prefixes[name] {
 			if !port.IP.IsValid() && prefix.Addr().IsGlobalUnicast() {
 				port.IP = prefix.Addr()
 			}
-			ruled := inVRF || slices.ContainsFunc(rules, func(rule sourceRule) bool { return rule.ties(prefix, name) })
-			for i, gid := range port.GIDs {
-				if gid.Interface == name && gid.Address == prefix.Addr() {
-					port.GIDs[i].PrefixLength, port.GIDs[i].SourceRule = prefix.Bits(), ruled
-				}
-			}
 		}
 	}
+}
+
+// ownGIDs leaves out the GIDs of other network namespaces, which the kernel
+// shows to all. They still work, so a process with none of its own keeps them.
+func ownGIDs(gids []verbs.GID) []verbs.GID {
+	ownLinks := map[string]bool{}
+	var routable bool
+	for _, gid := range gids {
+		if gid.PrefixLength > 0 {
+			ownLinks[gid.Interface], routable = true, routable || !gid.Address.IsLinkLocalUnicast()
+		}
+	}
+	return slices.DeleteFunc(gids, func(gid verbs.GID) bool {
+		// A port makes a link-local GID of its own, which the interface need not have.
+		if gid.Address.IsLinkLocalUnicast() {
+			return routable && gid.Interface != "" && !ownLinks[gid.Interface]
+		}
+		return routable && gid.PrefixLength == 0
+	})
+}
+
+// netdevGbps is 0 where the speed is unreadable or -1, which old kernels print unsigned.
+func (r Root) netdevGbps(name string) float64 {
+	if megabits, known := readCount(r.netdev(name, "speed")); known && megabits < math.MaxInt32 {
+		return float64(megabits) / 1000
+	}
+	return 0
 }
 
 // interfaces names the network interfaces of a port: those of its GIDs, then its own.

@@ -1,0 +1,20 @@
+//go:build !linux || !cgo
+
+package ibverbs
+
+import (
+	"fabscope/verbs"
+	"fabscope/verbs/sysfs"
+)
+
+// Load fails, since this build cannot load libibverbs.
+func Load() error { return ErrTCPOnly }
+
+// List finds no port, and says so of each device that the kernel has.
+func List() ([]verbs.Port, []Fault) { return nil, unlisted(sysfs.System, nil, ErrTCPOnly) }
+
+// Open fails.
+func Open(verbs.Path) (verbs.Device, error) { return nil, ErrTCPOnly }
+
+// Printed returns nothing.
+func Printed() string { return "" }

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package verbs
+
+const hugePageFlags = 0
+
+func preferNode([]byte, int) {}
