@@ -1,0 +1,47 @@
+package verbs
+
+import (
+	"slices"
+	"testing"
+)
+
+func TestCounterTotals(t *testing.T) {
+	const unknown = -1
+	for name, c := range map[string]struct {
+		before, after Counters
+		class         CounterClass
+		want          int64
+	}{
+		"data is in words of four":  {Counters{"port_xmit_data": 1}, Counters{"port_xmit_data": 11}, SentBytes, 40},
+		"bytes counted twice":       {Counters{"port_rcv_data": 0, "rx_bytes": 0}, Counters{"port_rcv_data": 10, "rx_bytes": 40}, ReceivedBytes, 40},
+		"a flap counted twice":      {Counters{"link_downed": 0, "link_down_events_phy": 4}, Counters{"link_downed": 1, "link_down_events_phy": 5}, Flaps, 1},
+		"pauses of two priorities":  {Counters{"rx_prio3_pause_duration": 0, "rx_prio4_pause_duration": 0}, Counters{"rx_prio3_pause_duration": 5, "rx_prio4_pause_duration": 6}, PauseTime, 11},
+		"still":                     {Counters{"cnpSent": 3}, Counters{"cnpSent": 3}, CongestionNotices, 0},
+		"read only once":            {nil, Counters{"symbol_error": 9}, LinkErrors, unknown},
+		"reset":                     {Counters{"packet_seq_err": 900}, Counters{"packet_seq_err": 2}, Loss, unknown},
+		"wrapped":                   {Counters{"packet_seq_err": 1<<32 - 3}, Counters{"packet_seq_err": 2}, Loss, 5},
+		"a wide one cannot wrap":    {Counters{"rcvd_seq_err": 1<<32 - 3}, Counters{"rcvd_seq_err": 2}, Loss, unknown},
+		"saturated all along":       {Counters{"symbol_error": 65535}, Counters{"symbol_error": 65535}, LinkErrors, unknown},
+		"saturated meanwhile":       {Counters{"symbol_error": 65530}, Counters{"symbol_error": 65535}, LinkErrors, 5},
+		"traffic of an old adapter": {Counters{"port_xmit_data": 7}, Counters{"port_xmit_data": 1<<32 - 1}, SentBytes, unknown},
+	} {
+		total, known := c.after.Since(c.before).Total(c.class)
+		if known != (c.want != unknown) || known && int64(total) != c.want {
+			t.Errorf("%s: %d, known %t; want %d", name, total, known, c.want)
+		}
+	}
+}
+
+func TestOnlyTroubleMatters(t *testing.T) {
+	before := Counters{"duplicate_request": 0, "sent_pkts": 0, "tx_prio0_bytes": 0, "rx_prio3_bytes": 0, "rcvd_seq_err": 0, "link_downed": 1}
+	changes := Counters{"duplicate_request": 4, "sent_pkts": 9, "tx_prio0_bytes": 80, "rx_prio3_bytes": 9000, "rcvd_seq_err": 2, "link_downed": 1}.Since(before)
+	if got := changes.Moved(); !slices.Equal(got, Changes{{Name: "rcvd_seq_err", Class: Loss, Rise: 2}}) {
+		t.Errorf("moved: %+v", got)
+	}
+	if priority, known := changes.Priority(); priority != 3 || !known {
+		t.Errorf("priority %d, known %t", priority, known)
+	}
+	if _, known := before.Since(before).Priority(); known {
+		t.Error("an idle port has a priority")
+	}
+}
