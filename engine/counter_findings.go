@@ -45,11 +45,28 @@ func counterFindings(slow bool, ends ...counted) []Finding {
 				}
 			}
 		}
+		if from, oneWay := lossySender(ends); oneWay && rule.id == "packet-loss" {
+			worst, rule.means = ends[from], fmt.Sprintf("packets from %s to %s were lost", ends[from].node, ends[1-from].node)
+		}
 		if risen != nil && (slow || rule.id != "congestion") {
 			findings = append(findings, *failure(rule.id, rule.remedy, "%s, in this run or other traffic (%s)", rule.means, strings.Join(risen, ", ")).at(worst.node, worst.device).as(Warn))
 		}
 	}
 	return findings
+}
+
+// lossySender finds the one of two ends whose packets were nearly all that was lost.
+func lossySender(ends []counted) (from int, oneWay bool) {
+	if len(ends) != 2 || ends[0].node == ends[1].node {
+		return 0, false
+	}
+	var lost [2]uint64
+	for i, end := range ends {
+		inbound, outbound := end.changes.Gaps()
+		lost[i], lost[1-i] = lost[i]+outbound, lost[1-i]+inbound
+	}
+	from = score(lost[1] > lost[0])
+	return from, lost[from] > 0 && lost[1-from] <= lost[from]/10
 }
 
 func describeRise(change verbs.Change) string {
@@ -82,5 +99,5 @@ func risenCounters(r Result) []Finding {
 	for _, node := range r.Nodes {
 		ends = append(ends, counted{node.Name, verbs.Port{Device: node.Device, Number: node.Port}.Name(), node.CountersAfter.Since(node.CountersBefore)})
 	}
-	return counterFindings(false, ends...)
+	return counterFindings(isSlow(r), ends...)
 }

@@ -182,10 +182,13 @@ func TestCountersGiveFindings(t *testing.T) {
 		"congestion":         "counters/port_xmit_wait hw_counters/rp_cnp_handled hw_counters/rx_cnp_pkts hw_counters/RxECNMrkd",
 	} {
 		for file := range strings.FieldsSeq(files) {
-			expectLines(t, findingLines(counterFindings(true, counted{node: "gpu1"}, rise(file, "4", "7"))), "warn "+id+" gpu2/mlx5_0…+3 on gpu2")
+			expectLines(t, findingLines(counterFindings(true, rise(file, "4", "7"))), "warn "+id+" gpu2/mlx5_0…+3 on gpu2")
 		}
 	}
 	expectLines(t, findingLines(counterFindings(false, rise("counters/port_xmit_wait", "0", "9"), rise("hw_counters/duplicate_request", "0", "9"))))
+	receiver := rise("hw_counters/out_of_sequence", "0", "50")
+	sender := counted{"gpu1", "mlx5_3", rise("hw_counters/packet_seq_err", "0", "2").changes}
+	expectLines(t, findingLines(counterFindings(false, receiver, sender)), "packet-loss gpu1/mlx5_3…from gpu1 to gpu2")
 	expectLines(t, findingLines(counterFindings(false, rise("counters/link_downed", "254", "255"))), "link-errors…saturated")
 	expectLines(t, []string{rise("counters/symbol_error", "65535", "65535").blindSpots(), rise("counters/symbol_error", "N/A (no PMA)", "3").blindSpots()},
 		"symbol_error…saturated", "cannot be read")

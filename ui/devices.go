@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -70,23 +71,16 @@ func portSummary(port verbs.Port) string {
 	if !port.Active() && port.PhysicalState != "" {
 		state += " (" + port.PhysicalState + ")"
 	}
-	fabric := port.LinkLayer
-	switch {
-	case port.IWARP:
-		fabric = "iWARP"
-	case port.LinkLayer == verbs.Ethernet:
-		fabric = "RoCE"
-	}
 	rate := fmt.Sprintf("%v Gb/s", port.RateGbps)
 	switch {
 	case port.Emulation == verbs.Software: // whose stated rate means nothing
 		rate = "emulated in software"
 	case port.Emulation != "":
 		rate += ", emulated (" + port.Emulation + " device)"
-	case port.Speed != "":
+	case port.Speed != "" && port.LinkLayer == verbs.InfiniBand: // on Ethernet the lanes are made up
 		rate += " (" + port.Speed + ")"
 	}
-	return peers.Printable(fmt.Sprintf("%s: %s, %s, %s, MTU %d", port.Name(), state, fabric, rate, port.MTU))
+	return peers.Printable(fmt.Sprintf("%s: %s, %s, %s, MTU %d", port.Name(), state, port.Fabric(), rate, port.MTU))
 }
 
 func portDetails(port verbs.Port) []string {
@@ -103,10 +97,12 @@ func portDetails(port verbs.Port) []string {
 		}
 	}
 	addLine("driver", port.Driver, "firmware", port.Firmware, "board", port.BoardID)
-	addLine("GUID", port.GUID, "PCI", port.PCI, "near CPUs", port.LocalCPUs)
-	if port.LID != 0 {
-		lines = append(lines, fmt.Sprint("LID ", port.LID))
+	addLine("GUID", port.GUID, "LID", unlessZero(int(port.LID)), "subnet manager at LID", unlessZero(int(port.SMLID)))
+	addLine("PCI", port.PCI, "link", port.PCIe.String())
+	if port.NUMANode != nil {
+		addLine("NUMA node", strconv.Itoa(*port.NUMANode), "CPUs", port.LocalCPUs)
 	}
+	addLine("interface", port.Netdev.Name, "MTU", unlessZero(port.Netdev.MTU), "a bond of", strings.Join(port.Netdev.Bond, " and "))
 	for _, gid := range port.GIDs {
 		line := fmt.Sprintf("GID %d: %s, %s", gid.Index, gid.Address, gid.Type)
 		if gid.Interface != "" {
@@ -115,4 +111,11 @@ func portDetails(port verbs.Port) []string {
 		lines = append(lines, line)
 	}
 	return lines
+}
+
+func unlessZero(number int) string {
+	if number == 0 {
+		return ""
+	}
+	return strconv.Itoa(number)
 }

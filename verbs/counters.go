@@ -74,6 +74,20 @@ func (c Changes) Moved(classes ...CounterClass) Changes {
 	return moved
 }
 
+// Gaps counts the breaks in the sequence of packets that came to the port, and
+// those that the far end found in what it sent. Timeouts tell no direction.
+func (c Changes) Gaps() (inbound, outbound uint64) {
+	for _, change := range c {
+		switch change.Name {
+		case "out_of_sequence", "out_of_seq_request", "oos_drop_count":
+			inbound += change.Rise
+		case "packet_seq_err", "rcvd_seq_err", "seq_err_naks_rcvd":
+			outbound += change.Rise
+		}
+	}
+	return inbound, outbound
+}
+
 // Priority gives the Ethernet priority that carried most of the bytes, where the driver tells.
 func (c Changes) Priority() (priority int, known bool) {
 	var bytes [priorities]uint64

@@ -141,6 +141,38 @@ func TestDeviceSaysHowMuchInlineDataItGrants(t *testing.T) {
 	must(t, err)
 }
 
+func TestDeviceSaysHowDeepAQueueItGrants(t *testing.T) {
+	port := portUnderTest(t)
+	device := testport.Open(t, testport.Path(port))
+	cq, err := device.NewCQ(verbs.CQConfig{Depth: 8})
+	must(t, err)
+	_, err = device.NewQP(verbs.QPConfig{Connection: verbs.RC, CQ: cq, SendDepth: port.Limits.QueueDepth + 1})
+	if refusal, ok := errors.AsType[*ibverbs.DepthError](err); !ok || refusal.Granted > port.Limits.QueueDepth || refusal.Granted < port.Limits.QueueDepth/2 {
+		t.Errorf("asking for more than %d gave %v", port.Limits.QueueDepth, err)
+	}
+}
+
+func TestDeviceTellsOfANewGID(t *testing.T) {
+	port := portUnderTest(t)
+	device, events := testport.Open(t, testport.Path(port)), make(chan verbs.Event, 64)
+	must(t, verbs.Watch(device, func(event verbs.Event) { events <- event }))
+	if port.Emulation == verbs.Software {
+		must(t, exec.Command("ip", "address", "add", "198.18.9.1/32", "dev", port.Netdev.Name).Run())
+		defer func() { must(t, exec.Command("ip", "address", "del", "198.18.9.1/32", "dev", port.Netdev.Name).Run()) }()
+		select {
+		case event := <-events:
+			if event != verbs.GIDChange {
+				t.Errorf("got %s", event)
+			}
+		case <-time.After(30 * time.Second):
+			t.Error("no event came")
+		}
+	}
+	if must(t, device.Close()); port.Emulation == verbs.Null && len(events) > 0 {
+		t.Errorf("a device without events gave %s", <-events)
+	}
+}
+
 func TestDeviceThatHasGoneIsNamed(t *testing.T) {
 	portUnderTest(t)
 	if _, err := ibverbs.Open(verbs.Path{Device: "mlx5_9", Port: 1}); err == nil || !strings.Contains(err.Error(), "mlx5_9") {
@@ -171,6 +203,7 @@ func TestDeviceLeavesNothingBehind(t *testing.T) {
 					conformance.Connect(t, a, b, furnish(t, a, port, connection), furnish(t, b, port, connection))
 				}
 			}
+			must(t, verbs.Watch(a, func(verbs.Event) {}))
 			regions = mappings(t)
 			return holdings(t, port)
 		}
