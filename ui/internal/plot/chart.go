@@ -3,164 +3,239 @@ package plot
 import (
 	"math"
 	"slices"
-	"unicode/utf8"
 )
 
 const (
-	maxSeries = 4
-	// frameRows are the title, the x axis and its labels.
-	frameRows = 3
-	// MinWidth and MinHeight are the least box that a plot is drawn in.
-	MinWidth, MinHeight = 20, frameRows + 3
+	// MaxSeries is how many series can be told apart without colour.
+	MaxSeries = 4
+	// MinWidth and MinHeight are the least canvas that a chart is drawn on.
+	MinWidth, MinHeight = 20, 4
+	// margin holds the labels of the y axis. It is fixed, so that stacked charts line up.
+	margin = 6
+	// farCeiling is how many times the data's peak a ceiling may be, and still be in the picture.
+	farCeiling = 5
 )
 
-// A chart is a plot before it has a size. Places along x run from 0 to 1.
-type chart struct {
-	unit, against string
-	latency       bool
-	// dotted charts show each mark as a dot, and join them.
-	dotted bool
-	series []series
-	// keyTitle says what the names of the series are.
-	keyTitle string
-	ticks    []tick
+// A Chart is a plot before it has a size. Places along x run from 0 to 1.
+type Chart struct {
+	Title  string
+	Series []Series
+	// Key says what the names of the series are.
+	Key string
+	// Ticks label the x axis. A chart without any has none.
+	Ticks []Tick
+	// Dotted charts show each value as a dot, and join the dots.
+	Dotted bool
+	// MayBeLog allows a logarithmic y axis, where values are far apart.
+	MayBeLog bool
+	// Ceiling is the most that the link can carry, or 0.
+	Ceiling float64
+	Notes   []Note
+	// Cursor is where the cursor stands, if anywhere.
+	Cursor *float64
 }
 
-type series struct {
-	name  string
-	marks []mark
+// A Series is one line of a chart.
+type Series struct {
+	Name   string
+	Ink    Ink
+	Values []Value
 }
 
-// A mark is a measured value, and the stretch of x that it covers.
-type mark struct{ from, to, value float64 }
+// A Value is what was measured, and the stretch of x that it covers.
+type Value struct{ From, To, Y float64 }
 
-func (s *series) add(from, to, value float64) {
-	if value >= 0 && !math.IsInf(value, 0) {
-		s.marks = append(s.marks, mark{from, to, value})
+// Add leaves out what cannot be drawn, or lies beside the chart.
+func (s *Series) Add(from, to, y float64) {
+	if Drawable(y) && to >= 0 && from <= 1 {
+		s.Values = append(s.Values, Value{from, to, y})
 	}
 }
 
-type tick struct {
-	at    float64
-	label string
+// A Tick is a labelled place on the x axis.
+type Tick struct {
+	At    float64
+	Label string
 }
 
-// An area is the part of the canvas inside the axes.
-type area struct {
-	canvas
-	scale
-	pen                   pen
-	left, bottom, columns int
+// A Note marks a place along x with a line, or a stretch of it with shading.
+type Note struct {
+	From, To float64
+	Label    string
+	Ink      Ink
 }
 
-func (a area) column(at float64) int {
-	return min(max(int(math.Round(at*float64(a.columns-1))), 0), a.columns-1)
-}
+var seriesInks = [MaxSeries]Ink{Accent, Warn, Good, Other}
 
-func (c chart) draw(width, height int, style Style) string {
-	if width < MinWidth || height < MinHeight {
-		return ""
+func (c Chart) ink(series int) Ink {
+	if ink := c.Series[series].Ink; ink != Plain {
+		return ink
 	}
-	a := area{canvas: newCanvas(width, height), pen: pens[style.Glyphs], bottom: height - frameRows}
-	least, most := c.extent()
-	title := c.unit + " " + c.against
-	if newScale(least, most, 2, c.latency).log {
-		title = c.unit + " (log) " + c.against
-	}
-	headRows := c.drawLegend(a, a.write(0, 0, title, bold))
-	a.scale = newScale(least, most, a.bottom-headRows+1, c.latency)
-	a.drawYAxis(most > 0)
-	a.drawXAxis(c.ticks)
-	for i, s := range slices.Backward(c.series) {
-		a.drawSeries(i, s, c.dotted)
-	}
-	return a.render(style.Colour)
+	return seriesInks[series%MaxSeries]
 }
 
-func (c chart) extent() (least, most float64) {
+func (c Chart) extent() (least, most float64) {
 	least = math.Inf(1)
-	for _, s := range c.series {
-		for _, m := range s.marks {
-			least, most = min(least, m.value), max(most, m.value)
+	for _, s := range c.Series {
+		for _, v := range s.Values {
+			if v.Y > 0 && v.Y < least {
+				least = v.Y
+			}
+			if v.Y > most {
+				most = v.Y
+			}
 		}
 	}
 	return least, most
 }
 
-// drawLegend goes beside the title if it fits there, else below. It returns the
-// number of rows that the two take.
-func (c chart) drawLegend(a area, titleEnd int) int {
-	if len(c.series) < 2 && c.keyTitle == "" {
-		return 1
+// Heading is the title, and says if the y axis is logarithmic.
+func (c Chart) Heading() Line {
+	if least, most := c.extent(); c.MayBeLog && most/least > logRatio {
+		return Strong.Text(c.Title).Add(Faint, " (log)")
 	}
-	const sampleWidth = len("  * ")
-	length := utf8.RuneCountInString(c.keyTitle)
-	for _, s := range c.series {
-		length += sampleWidth + utf8.RuneCountInString(s.name)
-	}
-	x, y, gap := a.width-length, 0, 2
-	if x < titleEnd+min(len(c.keyTitle), 2) {
-		x, y = 0, 1
-	}
-	if length > a.width {
-		gap = 1
-	}
-	x = a.write(x, y, c.keyTitle, faint)
-	for i, s := range c.series {
-		sample := a.pen.line(i).Horizontal
-		if c.dotted {
-			sample = string(a.pen.dots[i])
-		}
-		x = a.write(x+gap, y, sample, seriesInks[i])
-		x = a.write(x+gap-1, y, s.name, plain)
-	}
-	return y + 1
+	return Strong.Text(c.Title)
 }
 
-// drawYAxis settles where the area starts. With nothing above zero, there is no scale to label.
-func (a *area) drawYAxis(scaled bool) {
-	labels := make([]string, a.top+1)
-	margin := 4 // so that the axis seldom moves during a run
-	for row := range labels {
-		if scaled || row == 0 {
-			labels[row] = a.label(row)
-		}
-		margin = max(margin, len(labels[row]))
+// Legend names the series, if they have names.
+func (c Chart) Legend(glyphs Glyphs) Line {
+	var legend Line
+	if c.Key != "" {
+		legend = Faint.Text(c.Key)
 	}
-	margin = min(margin, a.width/2)
-	for row, label := range labels {
-		glyph := a.pen.yTick
-		if label == "" {
-			glyph = a.pen.yAxis
+	for i, s := range c.Series[:min(len(c.Series), MaxSeries)] {
+		if s.Name == "" {
+			continue
 		}
-		a.write(margin-len(label), a.bottom-row, label, plain)
-		a.put(margin+1, a.bottom-row, glyph, faint)
+		if len(legend) > 0 {
+			legend = legend.Add(Plain, "  ")
+		}
+		sample := strokeSamples[glyphs][i]
+		if c.Dotted {
+			sample = string(dots[i])
+		}
+		legend = legend.Add(c.ink(i), sample).Add(Plain, " "+s.Name)
 	}
-	a.left = margin + 2
-	a.columns = a.width - a.left
+	return legend
 }
 
-// drawXAxis labels every tick, or every second or third, whichever first fits.
-func (a area) drawXAxis(ticks []tick) {
-	a.put(a.left-1, a.bottom+1, a.pen.origin, faint)
-	for x := a.left; x < a.width; x++ {
-		a.put(x, a.bottom+1, a.pen.xAxis, faint)
+// Columns returns how many columns the data gets on a canvas so wide.
+func Columns(width int) int { return max(width-margin-1, 1) }
+
+// An area is the part of the canvas inside the axes.
+type area struct {
+	Canvas
+	scale
+}
+
+func (a area) column(at float64) int { return int(math.Round(within(at, 0, 1) * float64(a.Width-1))) }
+
+// y returns the canvas's row for a value.
+func (a area) y(value float64) int { return a.top - int(math.Round(a.row(value))) }
+
+// Draw draws the axes and the data, unless the canvas is too small.
+func (c Chart) Draw(on Canvas) {
+	var axis, labels Canvas
+	if len(c.Ticks) > 0 {
+		axis, on = on.Bottom(2)
 	}
-	start := func(t tick) int { return min(a.left+a.column(t.at)-len(t.label)/2, a.width-len(t.label)) }
-	fits := func(stride int) bool {
-		for i := stride; i < len(ticks); i += stride {
-			if before := ticks[i-stride]; start(before)+len(before.label)+2 > start(ticks[i]) {
-				return false
+	if on.Width < MinWidth || on.Height < 2 {
+		return
+	}
+	if on.Height > 4 && slices.ContainsFunc(c.Notes, func(n Note) bool { return n.Label != "" }) {
+		labels, on = on.Top(1)
+		_, labels = labels.Left(margin + 1)
+	}
+	left, inside := on.Left(margin + 1)
+	a := area{Canvas: inside}
+	least, most := c.extent()
+	near := Drawable(c.Ceiling) && c.Ceiling <= most*farCeiling
+	switch top := on.Height - 1; {
+	case c.MayBeLog && most/least > logRatio:
+		a.scale = logScale(least, most, top)
+	case near:
+		a.scale = linearScale(max(most, c.Ceiling), top)
+	default:
+		a.scale = linearScale(most, top)
+	}
+	a.drawYAxis(left)
+	a.drawXAxis(axis, c.Ticks)
+	a.drawShading(c.Notes)
+	if c.Ceiling > 0 && near {
+		a.Part(0, a.y(c.Ceiling), a.Width, 1).Fill('╌', Faint)
+	}
+	for i := min(len(c.Series), MaxSeries) - 1; i >= 0; i-- {
+		a.drawSeries(c, i)
+	}
+	if c.Dotted {
+		a.drawDots(c)
+	}
+	a.drawNotes(labels, c.Notes)
+	if c.Ceiling > 0 && Drawable(c.Ceiling) {
+		a.labelCeiling(c.Ceiling, near)
+	}
+	if c.Cursor != nil {
+		a.drawUpright(a.column(*c.Cursor), '│', Strong)
+		axis.Put(margin+1+a.column(*c.Cursor), 0, '▴', Strong)
+	}
+}
+
+func (a area) drawYAxis(on Canvas) {
+	text, _ := on.Left(margin)
+	for row, label := range a.labels() {
+		glyph := '│'
+		if label != "" {
+			glyph = '┤'
+			if len(label) < margin {
+				label += " "
 			}
+			text.Right(a.top-row, Plain.Text(label))
 		}
-		return true
+		on.Put(margin, a.top-row, glyph, Faint)
+	}
+}
+
+// drawXAxis labels every tick, or every second or third, as room allows.
+func (a area) drawXAxis(on Canvas, ticks []Tick) {
+	on.Part(margin, 0, on.Width, 1).Fill('─', Faint)
+	on.Put(margin, 0, '└', Faint)
+	if len(ticks) == 0 {
+		return
+	}
+	longest := 0
+	for _, t := range ticks {
+		longest = max(longest, len(t.Label))
 	}
 	stride := 1
-	for !fits(stride) {
-		stride++
+	if spread := a.column(ticks[len(ticks)-1].At) - a.column(ticks[0].At); spread > 0 {
+		stride = max(((longest+1)*(len(ticks)-1)+spread-1)/spread, 1)
 	}
-	for i := 0; i < len(ticks); i += stride {
-		a.put(a.left+a.column(ticks[i].at), a.bottom+1, a.pen.xTick, faint)
-		a.write(start(ticks[i]), a.bottom+2, ticks[i].label, plain)
+	for i, free := 0, 0; i < len(ticks); i += stride {
+		x, label := margin+1+a.column(ticks[i].At), ticks[i].Label
+		if start := min(x-len(label)/2, on.Width-len(label)); start >= free {
+			on.Put(x, 0, '┬', Faint)
+			free = on.Write(start, 1, Plain.Text(label)) + 1
+		}
 	}
+}
+
+// labelCeiling writes where the line leaves room, if it does anywhere.
+func (a area) labelCeiling(ceiling float64, near bool) {
+	label, y := " link ↑ "+Short(ceiling)+" ", 0
+	if near {
+		label, y = " link "+Short(ceiling)+" ", a.y(ceiling)
+	}
+	line := Faint.Text(label)
+	length := a.Measure(line)
+	for _, row := range []int{y, y - 1, y + 1} {
+		for x, free := 1, 0; x < a.Width && a.holds(x, row); x++ {
+			if free++; a.isData(x, row) {
+				free = 0
+			} else if free == length {
+				a.Write(x+1-length, row, line)
+				return
+			}
+		}
+	}
+	a.Write(1, min(y+1, a.top), line)
 }

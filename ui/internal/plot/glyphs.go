@@ -1,5 +1,5 @@
-// Package plot draws results as line charts, against time and against the
-// setting that was swept.
+// Package plot draws charts, heat maps, bars and panels on a grid of terminal
+// cells. Everything is written in Unicode, and folded to the terminal's glyphs.
 package plot
 
 import (
@@ -7,8 +7,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
-
-	"github.com/guptarohit/asciigraph"
+	"unicode/utf8"
 )
 
 // Glyphs is the set of characters that a terminal can show.
@@ -63,44 +62,44 @@ func (g Glyphs) Microseconds() string {
 	return "µs"
 }
 
-// A pen holds the characters of one glyph set.
-type pen struct {
-	// solid draws the first series, and broken the others.
-	solid, broken asciigraph.CharSet
-	dots          [maxSeries]rune
-	whisker       rune
+// consoleGlyphs are those beyond ASCII that every font of the Linux console has.
+const consoleGlyphs = "─│┌┐└┘├┤┬┴┼█░▒■·µ↑↓←→"
 
-	yAxis, yTick, origin, xAxis, xTick rune
+// standIns give, for a glyph, what takes its cell on the console and in ASCII.
+var standIns = map[rune][2]rune{
+	'─': {'─', '-'}, '│': {'│', '|'}, '╭': {'┌', '+'}, '╮': {'┐', '+'}, '╰': {'└', '+'}, '╯': {'┘', '+'},
+	'└': {'└', '+'}, '┤': {'┤', '|'}, '┬': {'┬', '+'}, '┴': {'┴', '^'}, '╌': {'-', '='}, '┊': {':', ':'},
+	'█': {'█', '#'}, '░': {'░', '/'}, '▒': {'▒', '%'}, '■': {'■', '#'}, '━': {'█', '#'},
+	'●': {'■', '*'}, '○': {'o', 'o'}, '◆': {'+', '#'}, '◇': {'x', 'x'},
+	'·': {'·', '.'}, 'µ': {'µ', 'u'}, '×': {'x', 'x'}, '…': {'~', '~'}, '✓': {'+', '+'}, '✗': {'x', 'x'},
+	'↑': {'↑', '^'}, '↓': {'↓', 'v'}, '←': {'←', '<'}, '→': {'→', '>'}, '▸': {'>', '>'}, '◂': {'<', '<'},
+	'▾': {'↓', 'v'}, '▴': {'↑', '^'},
 }
 
-var pens = [...]pen{
-	Unicode: {
-		solid: stroke("─│╭╮╰╯"), broken: stroke("╌╎╭╮╰╯"), dots: [...]rune{'●', '○', '◆', '◇'}, whisker: '┊',
-		yAxis: '│', yTick: '┤', origin: '└', xAxis: '─', xTick: '┬',
-	},
-	Console: {
-		solid: stroke("─│┌┐└┘"), broken: stroke("······"), dots: [...]rune{'■', 'o', '+', 'x'}, whisker: ':',
-		yAxis: '│', yTick: '┤', origin: '└', xAxis: '─', xTick: '┬',
-	},
-	ASCII: {
-		solid: stroke("-|..''"), broken: stroke("~!..''"), dots: [...]rune{'*', 'o', '#', 'x'}, whisker: ':',
-		yAxis: '|', yTick: '|', origin: '+', xAxis: '-', xTick: '+',
-	},
+// spellings stand in within text, which may change its length.
+var spellings = [...]*strings.Replacer{
+	Console: strings.NewReplacer("…", "...", "↔", "<->"),
+	ASCII:   strings.NewReplacer("…", "...", "↔", "<->", " · ", ", ", " → ", " -> ", " ← ", " <- "),
 }
 
-// stroke takes a horizontal, a vertical, and the corners as they stand in a box.
-func stroke(characters string) asciigraph.CharSet {
-	c := strings.Split(characters, "")
-	return asciigraph.CharSet{
-		Horizontal: c[0], VerticalLine: c[1],
-		ArcDownRight: c[2], ArcDownLeft: c[3], ArcUpRight: c[4], ArcUpLeft: c[5],
-		StartCap: c[0], EndCap: " ",
+// fold returns what the set shows for a glyph.
+func (g Glyphs) fold(glyph rune) rune {
+	if glyph < utf8.RuneSelf || g == Unicode {
+		return glyph
 	}
+	if standIn, ok := standIns[glyph]; ok {
+		return standIn[g-Console]
+	}
+	if g == Console && strings.ContainsRune(consoleGlyphs, glyph) {
+		return glyph
+	}
+	return '?'
 }
 
-func (p pen) line(series int) asciigraph.CharSet {
-	if series == 0 {
-		return p.solid
+// Spell returns the text with only the set's glyphs in it.
+func (g Glyphs) Spell(text string) string {
+	if g == Unicode || !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return text
 	}
-	return p.broken
+	return strings.Map(g.fold, spellings[g].Replace(text))
 }

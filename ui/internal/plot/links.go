@@ -1,12 +1,105 @@
 package plot
 
 import (
+	"slices"
+	"strings"
+
 	"fabscope/engine"
 	"fabscope/ui/internal/report"
 )
 
+// AllRails asks for the worst rail of each pair.
+const AllRails = -1
+
 // Matrix draws the links of one rail as a heat map with its legend, in at most
 // so many lines, or returns "" if there are none. Senders are rows.
 func Matrix(result engine.Result, rail int, latency bool, unit report.Unit, width, height int, style Style) string {
-	return ""
+	heat := Links(result, rail, latency, unit)
+	if heat.Worst().State == Pending || width < MinWidth || height < MinHeight+1 {
+		return ""
+	}
+	grid := heat.Fit(width, min(height-2, len(heat.Rows)+1), nil)
+	_, rows := grid.Size()
+	c := NewCanvas(width, rows+2, style)
+	title := unit.String()
+	if latency {
+		title = "µs"
+	}
+	c.Write(0, 0, c.Fit(Strong.Text(title+" from row to column"), Plain.Text("median "+report.Number(heat.Typical))))
+	grid.Draw(c.Part(0, 1, width, rows), nil)
+	c.Write(0, rows+1, c.Fit(grid.Legend(style)...))
+	return strings.TrimRight(c.String(), "\n")
+}
+
+// Links makes a heat map of a matrix. A cell's ID is its index in result.Links.
+func Links(result engine.Result, rail int, latency bool, unit report.Unit) Heat {
+	names, index := NodeIndex(result)
+	heat := Heat{Rows: names, Columns: names, Square: true}
+	if latency {
+		heat.Kind = Delays
+	}
+	figure := func(link *engine.Link) float64 {
+		if latency {
+			return link.LatencyUS
+		}
+		return unit.Of(link.Gbps)
+	}
+	heat.Cells = func(yield func(HeatCell) bool) {
+		for id := range result.Links {
+			link := &result.Links[id]
+			row, from := index[link.From]
+			column, to := index[link.To]
+			if !from || !to || rail != AllRails && link.Rail != rail {
+				continue
+			}
+			cell := HeatCell{Row: row, Column: column, Layer: link.Rail, ID: id, Value: figure(link), State: LinkState(*link)}
+			if cell.State == Measured && cell.Value == 0 {
+				cell.State = Untried
+			}
+			if !yield(cell) {
+				return
+			}
+		}
+	}
+	// So many links tell the median well enough, however many there are.
+	const enough = 4096
+	var figures []float64
+	for i := 0; i < len(result.Links); i += len(result.Links)/enough | 1 {
+		if link := &result.Links[i]; figure(link) > 0 && (rail == AllRails || link.Rail == rail) {
+			figures = append(figures, figure(link))
+		}
+	}
+	heat.Typical = Median(figures)
+	return heat
+}
+
+// NodeIndex returns the names of a result's nodes in order, and the place of each.
+func NodeIndex(result engine.Result) ([]string, map[string]int) {
+	names, index := make([]string, len(result.Nodes)), make(map[string]int, len(result.Nodes))
+	for i, node := range result.Nodes {
+		names[i], index[node.Name] = node.Name, i
+	}
+	return names, index
+}
+
+// LinkState tells a link that is slow from one that carried nothing.
+func LinkState(link engine.Link) HeatState {
+	switch {
+	case link.Verdict == engine.Unchecked:
+		return Untried
+	case link.Verdict == engine.Flunked && link.Gbps == 0:
+		return Broken
+	case link.Verdict == engine.Flunked, link.Verdict == engine.Warned:
+		return Suspect
+	}
+	return Measured
+}
+
+// Median sorts the figures. It is 0 for none.
+func Median(figures []float64) float64 {
+	if len(figures) == 0 {
+		return 0
+	}
+	slices.Sort(figures)
+	return (figures[len(figures)/2] + figures[(len(figures)-1)/2]) / 2
 }

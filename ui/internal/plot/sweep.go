@@ -1,143 +1,123 @@
 package plot
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"fabscope/engine"
 	"fabscope/ui/internal/report"
 )
 
-// A setting is one of the things that a run can sweep.
-type setting struct {
-	name   string
-	of     func(engine.Point) int
-	format func(int) string
-	values []int
-}
-
-// Sweep plots the points against the swept setting, or returns "" if there are
-// none, or if the box is smaller than MinWidth by MinHeight.
+// Sweep plots the points against the swept setting, under a title. It returns
+// "" if there are none, or if the box is too small.
 func Sweep(result engine.Result, unit report.Unit, width, height int, style Style) string {
-	if len(result.Points) == 0 {
+	if len(result.Points) == 0 || width < MinWidth || height <= MinHeight {
 		return ""
 	}
-	x, others := sweptSettings(result)
-	c := newChart(result, unit, style)
-	c.against, c.dotted = "against "+x.name, true
-	place := func(value int) float64 {
-		if len(x.values) == 1 {
-			return 0.5
-		}
-		i, _ := slices.BinarySearch(x.values, value)
-		return float64(i) / float64(len(x.values)-1)
-	}
-	for _, value := range x.values {
-		c.ticks = append(c.ticks, tick{place(value), x.format(value)})
-	}
-
-	var shown []string
-	if len(others) > 0 {
-		shown = c.nameCombinations(others, result.Points)
-	}
-	for _, point := range result.Points {
-		at := place(x.of(point))
-		switch {
-		case len(others) > 0:
-			if i := slices.Index(shown, combination(others, point)); i >= 0 {
-				c.series[i].add(at, at, c.headline(point, unit))
-			}
-		case c.latency && point.Latency != nil:
-			c.series[0].add(at, at, point.Latency.P50)
-			c.series[1].add(at, at, point.Latency.P99)
-		case !c.latency && len(point.Directions) == len(c.series):
-			for i, direction := range point.Directions {
-				c.series[i].add(at, at, unit.Of(direction.Gbps))
-			}
-		case len(c.series) == 1:
-			c.series[0].add(at, at, c.headline(point, unit))
-		}
-	}
-	return c.draw(width, height, style)
+	c := NewCanvas(width, height, style)
+	chart := NewSweepAxis(result).Chart(result, unit)
+	c.Write(0, 0, c.Fit(chart.Heading(), chart.Legend(style.Glyphs)))
+	chart.Draw(c.Part(0, 1, width, height))
+	return c.String()
 }
 
-// headline is negative for a point that has no figure yet.
-func (c chart) headline(point engine.Point, unit report.Unit) float64 {
+// Headline is a point's bandwidth or its median latency, and NaN if it has none yet.
+func Headline(point engine.Point, latency bool, unit report.Unit) float64 {
 	switch {
-	case !c.latency:
+	case !latency:
 		return unit.Of(point.Gbps)
 	case point.Latency == nil:
-		return -1
+		return math.NaN()
 	}
 	return point.Latency.P50
 }
 
-// sweptSettings returns the setting for the x axis, and any others that vary.
-// Values still to be measured count too, so the axis holds still during a run.
-func sweptSettings(result engine.Result) (x setting, others []setting) {
-	plan := result.Settings
-	all := []setting{
-		{"size", func(p engine.Point) int { return p.Size }, engine.FormatSize, plan.Sizes},
-		{"window", func(p engine.Point) int { return p.Window }, strconv.Itoa, plan.Windows},
-		{"threads", func(p engine.Point) int { return p.Threads }, strconv.Itoa, plan.Threads},
+// Series gives one figure of each point, in the order of the axis.
+func (x SweepAxis) Series(name string, points []engine.Point, figure func(engine.Point) float64) Series {
+	s := Series{Name: name}
+	for _, point := range points {
+		at := x.Place(x.of(point))
+		s.Add(at, at, figure(point))
 	}
-	var swept []setting
-	for i := range all {
-		s := &all[i]
-		s.values = slices.Clone(s.values)
-		for _, point := range result.Points {
-			s.values = append(s.values, s.of(point))
-		}
-		slices.Sort(s.values)
-		if s.values = slices.Compact(s.values); len(s.values) > 1 {
-			swept = append(swept, *s)
-		}
-	}
-	if len(swept) == 0 {
-		return all[0], nil
-	}
-	return swept[0], swept[1:]
+	slices.SortStableFunc(s.Values, func(a, b Value) int { return cmp.Compare(a.To, b.To) })
+	return s
 }
 
-func combination(settings []setting, point engine.Point) string {
-	values := make([]string, len(settings))
-	for i, s := range settings {
+// Chart has a series for each figure that the benchmark gives, or for each
+// combination of the other settings that vary.
+func (x SweepAxis) Chart(result engine.Result, unit report.Unit) Chart {
+	latency := report.TimesMessages(result)
+	c := Chart{Title: unit.String() + " against " + x.name, Ticks: x.ticks(), Dotted: true, MayBeLog: latency}
+	if latency {
+		c.Title = "µs against " + x.name
+	} else {
+		c.Ceiling = unit.Of(result.CeilingGbps)
+	}
+	headline := func(p engine.Point) float64 { return Headline(p, latency, unit) }
+	add := func(name string, figure func(engine.Point) float64) {
+		c.Series = append(c.Series, x.Series(name, result.Points, figure))
+	}
+	switch {
+	case len(x.others) > 0:
+		x.addCombinations(&c, result.Points, headline)
+		if latency {
+			c.Title = "p50 " + c.Title
+		} else if result.Settings.Bidir {
+			c.Ceiling *= 2
+		}
+	case latency:
+		add("p50", headline)
+		add("p99", func(p engine.Point) float64 {
+			if p.Latency == nil {
+				return math.NaN()
+			}
+			return p.Latency.P99
+		})
+	case result.Settings.Bidir:
+		for i, name := range []string{"out", "back"} {
+			add(name, func(p engine.Point) float64 {
+				if i >= len(p.Directions) {
+					return math.NaN()
+				}
+				return unit.Of(p.Directions[i].Gbps)
+			})
+		}
+	default:
+		add("", headline)
+	}
+	return c
+}
+
+// Combination names a point's values of the other settings that vary.
+func (x SweepAxis) Combination(point engine.Point) string {
+	values := make([]string, len(x.others))
+	for i, s := range x.others {
 		values[i] = s.format(s.of(point))
 	}
 	return strings.Join(values, "/")
 }
 
-// nameCombinations gives the chart a series for each combination of the
-// settings or, of too many, an even spread from the first to the last.
-func (c *chart) nameCombinations(settings []setting, points []engine.Point) []string {
-	var all, names []string
-	seen := map[string]bool{}
+// addCombinations takes, of too many, an even spread from the first to the last.
+func (x SweepAxis) addCombinations(c *Chart, points []engine.Point, figure func(engine.Point) float64) {
+	var all []string
+	members := map[string][]engine.Point{}
 	for _, point := range points {
-		if name := combination(settings, point); !seen[name] {
-			seen[name] = true
+		name := x.Combination(point)
+		if members[name] == nil {
 			all = append(all, name)
 		}
+		members[name] = append(members[name], point)
 	}
-	shown := all
-	if len(all) > maxSeries {
-		shown = make([]string, maxSeries)
-		for i := range shown {
-			shown[i] = all[i*(len(all)-1)/(maxSeries-1)]
+	for i := range min(len(all), MaxSeries) {
+		if len(all) > MaxSeries {
+			i = i * (len(all) - 1) / (MaxSeries - 1)
 		}
-		c.against += fmt.Sprintf(", %d of %d", maxSeries, len(all))
+		c.Series = append(c.Series, x.Series(all[i], members[all[i]], figure))
 	}
-	c.series = nil
-	for _, name := range shown {
-		c.series = append(c.series, series{name: name})
+	if c.Key = x.Others(); len(all) > MaxSeries {
+		c.Key += fmt.Sprintf(" (%d of %d)", MaxSeries, len(all))
 	}
-	for _, s := range settings {
-		names = append(names, s.name)
-	}
-	c.keyTitle = strings.Join(names, "/")
-	if c.latency {
-		c.unit = "p50 " + c.unit
-	}
-	return shown
 }

@@ -3,80 +3,61 @@ package plot
 import (
 	"fmt"
 	"math"
-
-	"fabscope/engine"
-	"fabscope/ui/internal/report"
 )
 
-// Time plots a run's samples against the time since it began. It leaves a gap
-// wherever nothing was being measured.
-func Time(result engine.Result, samples []engine.Sample, unit report.Unit, width, height int, style Style) string {
-	c := newChart(result, unit, style)
-	c.against = "over time"
-	start, span := timeAxis(samples)
-	c.ticks = timeTicks(start, span)
-	for i, sample := range samples {
-		began := sample.Seconds - sample.Span
-		if i > 0 && samples[i-1].Point == sample.Point {
-			began = samples[i-1].Seconds
-		}
-		// Starting a little late keeps a sample out of the column where the one before ended.
-		to := (sample.Seconds - start) / span
-		from := min((began-start)/span+0.5/float64(max(width, 1)), to)
-		switch {
-		case c.latency && sample.P50 > 0:
-			c.series[0].add(from, to, sample.P50)
-			c.series[1].add(from, to, sample.P99)
-		case c.latency:
-		case result.Settings.Bidir:
-			c.series[0].add(from, to, unit.Of(sample.Gbps-sample.ReverseGbps))
-			c.series[1].add(from, to, unit.Of(sample.ReverseGbps))
-		default:
-			c.series[0].add(from, to, unit.Of(sample.Gbps))
+// A TimeAxis is a stretch of a run, in seconds since it began.
+type TimeAxis struct{ Start, Span float64 }
+
+// WholeTime holds everything up to the end. It grows in round steps, so that
+// the plot holds still between them.
+func WholeTime(end float64) TimeAxis {
+	end = within(end, 2, 1e9)
+	unit := 1.0
+	for _, larger := range []float64{60, 3600} {
+		if end > 2*larger {
+			unit = larger
 		}
 	}
-	return c.draw(width, height, style)
+	step := decade(end/unit) * unit
+	if end < 4*step {
+		step /= 4
+	}
+	return TimeAxis{Span: math.Ceil(end/step) * step}
 }
 
-// newChart has an empty series for each figure that the benchmark gives.
-func newChart(result engine.Result, unit report.Unit, style Style) chart {
-	benchmark, _ := engine.Lookup(result.Benchmark)
-	switch {
-	case benchmark.Latency() || len(result.Points) > 0 && result.Points[0].Latency != nil:
-		return chart{unit: style.Glyphs.Microseconds(), latency: true, series: []series{{name: "p50"}, {name: "p99"}}}
-	case result.Settings.Bidir:
-		return chart{unit: unit.String(), series: []series{{name: "out"}, {name: "back"}}}
-	}
-	return chart{unit: unit.String(), series: []series{{}}}
-}
+// Place puts a moment between 0 and 1, or beside the axis.
+func (t TimeAxis) Place(seconds float64) float64 { return (seconds - t.Start) / t.Span }
 
-// timeAxis grows in round steps, so that the plot holds still between them.
-func timeAxis(samples []engine.Sample) (start, span float64) {
-	const leastSpan = 2
-	if len(samples) == 0 {
-		return 0, leastSpan
-	}
-	first, last := samples[0].Seconds, samples[len(samples)-1].Seconds
-	if first > 10 {
-		start = math.Floor(first)
-	}
-	return start, roundUp(max(last-start, leastSpan))
-}
-
-func timeTicks(start, span float64) []tick {
-	step := 60 * math.Ceil(span/360)
-	for _, shorter := range []float64{30, 20, 10, 5, 2, 1} {
-		if span/shorter <= 6 {
+// Ticks gives round moments, as many as suit a chart so wide.
+func (t TimeAxis) Ticks(width int) []Tick {
+	most := float64(max(width/11, 3))
+	step := 86400 * math.Ceil(t.Span/most/86400)
+	for _, shorter := range []float64{43200, 21600, 7200, 3600, 1800, 600, 300, 120, 60, 30, 10, 5, 2, 1} {
+		if t.Span/shorter <= most {
 			step = shorter
 		}
 	}
-	var ticks []tick
-	for at := math.Ceil(start/step) * step; at <= start+span; at += step {
-		label := fmt.Sprintf("%.0fs", at)
-		if step >= 60 {
-			label = fmt.Sprintf("%.0fm", at/60)
+	var ticks []Tick
+	for i := range int(most) + 1 {
+		if at := (math.Ceil(t.Start/step) + float64(i)) * step; at <= t.Start+t.Span {
+			ticks = append(ticks, Tick{t.Place(at), Duration(at)})
 		}
-		ticks = append(ticks, tick{(at - start) / span, label})
 	}
 	return ticks
+}
+
+// Duration writes whole seconds in their two largest units: 45s, 2m30s, 1h05m.
+func Duration(seconds float64) string {
+	whole := int(math.Round(within(seconds, 0, 1e9)))
+	large, small, units := whole/60, whole%60, "ms"
+	if whole >= 3600 {
+		large, small, units = whole/3600, whole/60%60, "hm"
+	}
+	switch {
+	case large == 0:
+		return fmt.Sprintf("%ds", small)
+	case small == 0:
+		return fmt.Sprintf("%d%c", large, units[0])
+	}
+	return fmt.Sprintf("%d%c%02d%c", large, units[0], small, units[1])
 }

@@ -87,24 +87,97 @@ const (
 // Far is a step that takes a cursor to the end.
 const Far = 1 << 24
 
-// Title names the view in a tab.
-func (v View) Title() string {
-	return [...]string{"Overview", "Time", "Sweep", "Latency", "Threads", "Counters", "Table", "Rails", "Steps", "Map", "Latency", "Nodes", "Impact", "Senders", "Findings", "Presenter", "Ports"}[v]
+// A pane is how a view is drawn and steered.
+type pane struct {
+	title string
+	// draw leaves the top row a panel's edge, for the label.
+	draw func(frame, plot.Canvas)
+	move func(f frame, on plot.Canvas, right, down int) Cursor
 }
 
+var panes = [...]pane{
+	Overview:   {"Overview", frame.drawOverview, frame.moveInOverview},
+	Time:       {"Time", frame.drawTime, frame.moveInTime},
+	Sweep:      {"Sweep", frame.drawSweep, frame.moveInSweep},
+	Latency:    {"Latency", frame.drawLatency, frame.moveInLatency},
+	Threads:    {"Threads", frame.drawThreads, frame.moveInThreads},
+	Counters:   {"Counters", frame.drawCounters, frame.moveInCounters},
+	Table:      {"Table", frame.drawPoints, frame.moveInPoints},
+	Rails:      {"Rails", frame.drawRails, frame.moveInRails},
+	Steps:      {"Steps", frame.drawSteps, frame.moveInSteps},
+	Map:        {"Map", frame.drawMap, frame.moveInMap},
+	LatencyMap: {"Latency", frame.drawMap, frame.moveInMap},
+	Ranks:      {"Nodes", frame.drawRanks, frame.moveInRanks},
+	Impact:     {"Impact", frame.drawImpact, frame.moveInTime},
+	Senders:    {"Senders", frame.drawSenders, frame.moveInSenders},
+	Findings:   {"Findings", frame.drawFindings, frame.moveInFindings},
+	Presenter:  {"Presenter", frame.drawPresenter, frame.moveInPresenter},
+	Ports:      {"Ports", frame.drawPorts, frame.moveInPorts},
+}
+
+// Title names the view in a tab.
+func (v View) Title() string { return panes[v].title }
+
 // For lists the views that apply to a run, the one to open first.
-func For(Run) []View { return []View{Overview, Time, Sweep, Table, Findings} }
+func For(run Run) []View {
+	f := newFrame(Overview, Scene{Run: run})
+	var views []View
+	add := func(applies bool, more ...View) {
+		if applies {
+			views = append(views, more...)
+		}
+	}
+	switch {
+	case f.kind == engine.KindMatrix:
+		add(true, Map, LatencyMap)
+		add(f.railCount() > 1, Rails)
+	case f.kind == engine.KindCheck:
+		add(true, Steps)
+		add(f.railCount() > 1, Rails)
+		add(len(f.result.Samples) > 0, Time)
+		add(len(f.result.Samples)+len(f.result.Moved) > 0, Counters)
+	case f.result.Benchmark == engine.Congestion:
+		add(true, Impact, Time, Ranks)
+	default:
+		add(f.result.Benchmark == randomBenchmark, Senders)
+		add(true, Overview)
+		add(f.railCount() > 1, Rails)
+		add(true, Time)
+		add(f.sweepAxis().Swept(), Sweep)
+		add(f.latency, Latency)
+		add(f.kind == engine.KindGroup, Ranks)
+		add(f.kind == engine.KindPair, Threads, Counters)
+		add(true, Table)
+	}
+	return append(views, Findings)
+}
 
 // Draw returns exactly height lines, none wider than width.
 func (v View) Draw(s Scene, width, height int) []string {
-	return NewTheme(s.Style).Box(v.Title(), s.Run.Result.Label(), nil, width, height, false)
+	f, on := newFrame(v, s), plot.NewCanvas(width, height, s.Style)
+	panes[v].draw(f, on)
+	if v != Ports {
+		on.Stamp(f.label())
+	}
+	return on.Lines()
 }
 
 // Move returns the scene's cursor, so many steps right and down.
-func (v View) Move(s Scene, right, down, width, height int) Cursor { return s.Cursor }
+func (v View) Move(s Scene, right, down, width, height int) Cursor {
+	limit := func(steps int) int { return min(max(steps, -Far), Far) }
+	return panes[v].move(newFrame(v, s), plot.NewCanvas(width, height, s.Style), limit(right), limit(down))
+}
 
-// Link returns the link under the cursor of a heat map of that size.
-func (v View) Link(s Scene, width, height int) (engine.Link, bool) { return engine.Link{}, false }
-
-// Summary gives a run's main figure in a few plain words, for a list.
-func Summary(run Run, unit report.Unit, glyphs plot.Glyphs) string { return "" }
+// Link returns the link under the cursor of a heat map, or of the rails, at that size.
+func (v View) Link(s Scene, width, height int) (engine.Link, bool) {
+	f, on := newFrame(v, s), plot.NewCanvas(width, height, s.Style)
+	switch {
+	case f.kind == engine.KindMatrix && (v == Map || v == LatencyMap || v == Rails || v == Presenter):
+		_, cursor := f.fitMap(on)
+		return f.linkAt(cursor)
+	case v == Rails && len(f.railLinks()) > 0:
+		links := f.railLinks()
+		return links[f.row(len(links), 0)], true
+	}
+	return engine.Link{}, false
+}

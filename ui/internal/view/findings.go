@@ -1,0 +1,124 @@
+package view
+
+import (
+	"slices"
+	"strings"
+
+	"fabscope/engine"
+	"fabscope/ui/internal/plot"
+	"fabscope/ui/internal/report"
+)
+
+// proseWidth keeps long lines readable on a wide screen.
+const proseWidth = 120
+
+func severityMark(severity engine.Severity) plot.Line {
+	switch severity {
+	case engine.Fail:
+		return plot.Bad.Strong().Text("✗ fail")
+	case engine.Warn:
+		return plot.Warn.Strong().Text("! warn")
+	}
+	return plot.Accent.Text("i info")
+}
+
+// gravestFirst keeps the order within a severity, which has the root cause first.
+func gravestFirst(findings []engine.Finding) []engine.Finding {
+	rank := func(f engine.Finding) int {
+		return slices.Index([]engine.Severity{engine.Warn, engine.Fail}, f.Severity)
+	}
+	return slices.SortedStableFunc(slices.Values(findings), func(a, b engine.Finding) int { return rank(b) - rank(a) })
+}
+
+func findingLead(finding engine.Finding) plot.Line {
+	lead := severityMark(finding.Severity).Add(plot.Strong, " "+finding.ID)
+	if where := strings.TrimSpace(finding.Node + " " + finding.Device); where != "" {
+		lead = lead.Add(plot.Plain, " on ").Add(plot.Strong, where)
+	}
+	return lead
+}
+
+// findingLines wraps findings, each with its remedy below it, until there are more lines than limit.
+func findingLines(on plot.Canvas, findings []engine.Finding, limit int) []plot.Line {
+	var lines []plot.Line
+	on, _ = on.Left(proseWidth)
+	for _, finding := range gravestFirst(findings) {
+		if len(lines) > limit {
+			break
+		}
+		lines = append(lines, on.Wrap(findingLead(finding).Add(plot.Plain, ": "+finding.Message), 2)...)
+		if finding.Remedy != "" {
+			lines = append(lines, on.Wrap(plot.Good.Strong().Text("  →").Add(plot.Plain, " "+finding.Remedy), 4)...)
+		}
+	}
+	return lines
+}
+
+// writeAbridged says so in the last row if the lines do not all fit.
+func writeAbridged(on plot.Canvas, lines []plot.Line) {
+	on.WriteAll(lines)
+	if len(lines) > on.Height {
+		on.Right(on.Height-1, plot.Faint.Text(" … see Findings"))
+	}
+}
+
+// drawAlerts puts failures in a panel at the bottom, or else the first warning
+// in one row, and returns the room that is left.
+func (f frame) drawAlerts(on plot.Canvas, limit int) plot.Canvas {
+	grave := slices.DeleteFunc(gravestFirst(f.result.Findings), func(f engine.Finding) bool { return f.Severity == engine.Info })
+	if len(grave) == 0 || on.Height < 4 {
+		return on
+	}
+	if grave[0].Severity == engine.Fail && limit >= 3 {
+		lines := findingLines(on.Inside(), grave, limit)
+		alerts, rest := on.Bottom(min(len(lines)+2, limit))
+		writeAbridged(alerts.Panel(plot.Strong.Text("Findings")), lines)
+		return rest
+	}
+	row, rest := on.Bottom(1)
+	if len(grave) > 1 {
+		row, _ = row.Left(row.Right(0, plot.Faint.Text(" +"+plural(len(grave)-1, "finding"))))
+	}
+	row.Write(1, 0, findingLead(grave[0]).Add(plot.Plain, ": "+grave[0].Message))
+	return rest
+}
+
+// page holds all that is to be read of a run, uncut.
+func (f frame) page(on plot.Canvas) []plot.Line {
+	lines := findingLines(on, f.result.Findings, Far)
+	if len(lines) == 0 && f.finished() {
+		lines = append(lines, plot.Good.Text("✓ no findings"))
+	} else if len(lines) == 0 {
+		lines = append(lines, plot.Faint.Text("no findings so far"))
+	}
+	add := func(title string, body []plot.Line, indent int) {
+		if len(body) > 0 {
+			lines = append(lines, nil, plot.Strong.Text(title))
+		}
+		for _, line := range body {
+			lines = append(lines, on.Wrap(line, indent)...)
+		}
+	}
+	add("Suspects", f.suspectLines(), 2)
+	add("Marks and events", logLines(f.moments()), 10)
+	if len(f.result.Nodes) > 0 {
+		add("Method", cells(report.Heading(f.result)...), 2)
+	}
+	if f.result.Command != "" {
+		add("Command", cells(f.result.Command), 2)
+	}
+	return lines
+}
+
+func (f frame) drawFindings(on plot.Canvas) {
+	inside := on.Panel(plot.Strong.Text("Findings"))
+	lines := f.page(inside)
+	from := step(f.Cursor.row, 0, len(lines)-inside.Height+1)
+	inside.WriteAll(lines[min(from, len(lines)):])
+	on.Caption(nil, position(from, min(from+inside.Height, len(lines)), len(lines)))
+}
+
+func (f frame) moveInFindings(on plot.Canvas, _, down int) Cursor {
+	starts := len(f.page(on.Inside())) - on.Inside().Height + 1
+	return Cursor{placed: true, row: step(step(f.Cursor.row, 0, starts), down, starts)}
+}

@@ -1,0 +1,78 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+
+	"fabscope/ui/internal/plot"
+	"fabscope/ui/internal/report"
+)
+
+// drawPoints is the table that `fabscope run` prints, with a bar for each point
+// where there is room, and the difference from a run laid over.
+func (f frame) drawPoints(on plot.Canvas) {
+	const changeWidth = 10
+	points, inside := f.result.Points, on.Panel(plot.Strong.Text("Points"))
+	width := inside.Width - 2
+	if f.other != nil {
+		width -= 2 * changeWidth
+	}
+	table := report.NewTable(f.result, f.Unit, width)
+	l := list{titles: []string{"<" + table.Header()}, count: len(points), focus: f.row(len(points), f.best()), pointed: true, whole: true}
+	var against plot.Line
+	if f.other != nil {
+		l.titles, against = append(l.titles, "other", "change"), plot.Other.Text("other: "+f.otherName())
+	}
+	most := 0.0
+	for _, point := range points {
+		if figure := f.figure(point); figure > most {
+			most = figure
+		}
+	}
+	l.row = func(i int) listRow {
+		point, ink := points[i], plot.Plain
+		if i == l.focus {
+			ink = plot.Strong
+		}
+		text := table.Row(point)
+		if i >= len(f.Run.Result.Points) {
+			// That the latest point is still being measured goes without saying.
+			point.Partial = false
+			text, ink = table.Row(point), plot.Accent
+		}
+		row := listRow{cells: []plot.Line{ink.Text(strings.TrimRight(text, " "))}, bars: []bar{{share: f.figure(point) / most, ink: plot.Accent}}}
+		if twin, ok := f.twin(point); ok {
+			row.cells = append(row.cells, plot.Other.Text(report.Number(f.figure(twin))), change(f.figure(point), f.figure(twin), f.latency))
+		}
+		return row
+	}
+	if legend := table.Legend(f.Run.Result.Points); len(legend) > 0 && against == nil {
+		against = plot.Faint.Text(legend[0])
+	}
+	on.Caption(against, l.draw(inside))
+	if len(points) == 0 {
+		f.awaiting(inside.Part(0, 1, inside.Width, inside.Height), "points")
+	}
+}
+
+func (f frame) moveInPoints(_ plot.Canvas, _, down int) Cursor {
+	count := len(f.result.Points)
+	return Cursor{placed: true, row: step(f.row(count, f.best()), down, count)}
+}
+
+// which says which point a view of one point shows, where there are several.
+func (f frame) which(index int) plot.Line {
+	if len(f.result.Points) < 2 {
+		return nil
+	}
+	return plot.Faint.Text(fmt.Sprintf("point %d of %d", index+1, len(f.result.Points)))
+}
+
+// moveInRows goes sideways between the points, and down the rows that each has.
+func (f frame) moveInRows(right, down int, rows func(point int) int) Cursor {
+	if len(f.result.Points) == 0 {
+		return f.Cursor
+	}
+	point := step(f.point(), right, len(f.result.Points))
+	return Cursor{placed: true, column: point, row: step(f.row(rows(point), 0), down, rows(point))}
+}

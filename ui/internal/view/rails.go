@@ -1,0 +1,121 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+
+	"fabscope/engine"
+	"fabscope/ui/internal/plot"
+)
+
+// mostRails bounds what a file can ask for.
+const mostRails = 256
+
+func (f frame) railCount() int {
+	count := 0
+	if f.kind != engine.KindMatrix {
+		for _, link := range f.railLinks() {
+			count = max(count, link.Rail+1)
+		}
+		return min(count, mostRails)
+	}
+	for i := range f.result.Links {
+		count = max(count, f.result.Links[i].Rail+1)
+	}
+	return min(count, mostRails)
+}
+
+// railLinks are the links of a check, or of a pair run on several rails.
+func (f frame) railLinks() []engine.Link { return f.result.Links }
+
+func (f frame) stage() string { return "" }
+
+// railHeat has a row for each node and a column for each rail. A cell holds the
+// median of the links from and to that port, and stands for the worst of them.
+func (f frame) railHeat() plot.Heat {
+	links, rails := plot.Links(f.result, plot.AllRails, false, f.Unit), f.railCount()
+	type tally struct {
+		figures         []float64
+		worst           plot.HeatCell
+		broken, untried int
+		suspect         bool
+	}
+	ports := make([]tally, len(links.Rows)*rails)
+	heat := plot.Heat{Rows: links.Rows, Columns: make([]string, rails), Typical: links.Typical}
+	suspects := map[[2]string]bool{}
+	for _, s := range f.result.Suspects {
+		suspects[[2]string{s.Node, s.Device}] = true
+	}
+	for cell := range links.Cells {
+		if cell.Layer < 0 || cell.Layer >= rails || cell.State == plot.Busy {
+			continue
+		}
+		link := &f.result.Links[cell.ID]
+		for end, node := range [2]int{cell.Row, cell.Column} {
+			p, device := &ports[node*rails+cell.Layer], [2]string{link.FromDevice, link.ToDevice}[end]
+			if heat.Columns[cell.Layer] == "" {
+				heat.Columns[cell.Layer] = device
+			}
+			if links.Worse(cell, p.worst) {
+				p.worst = cell
+			}
+			switch cell.State {
+			case plot.Broken:
+				p.broken++
+			case plot.Untried:
+				p.untried++
+			default:
+				p.figures = append(p.figures, cell.Value)
+			}
+			if len(suspects) > 0 && !p.suspect {
+				p.suspect = suspects[[2]string{links.Rows[node], device}] || suspects[[2]string{links.Rows[node], ""}]
+			}
+		}
+	}
+	for rail, name := range heat.Columns {
+		if name == "" {
+			heat.Columns[rail] = fmt.Sprint("rail ", rail)
+		}
+	}
+	var cells []plot.HeatCell
+	for i, p := range ports {
+		cell := plot.HeatCell{Row: i / rails, Column: i % rails, ID: p.worst.ID, Value: plot.Median(p.figures), State: plot.Measured}
+		switch {
+		case p.worst.State == plot.Pending:
+			continue
+		case len(p.figures) == 0 && (p.broken > 0 || p.suspect):
+			cell.State = plot.Broken
+		case len(p.figures) == 0:
+			cell.State = plot.Untried
+		case p.suspect:
+			cell.State = plot.Suspect
+		}
+		cells = append(cells, cell)
+	}
+	heat.Cells = slices.Values(cells)
+	return heat
+}
+
+// drawRails puts rails side by side: those of every node of a matrix, or of the one pair.
+func (f frame) drawRails(on plot.Canvas) {
+	if f.kind == engine.KindMatrix {
+		f.drawMap(on)
+		return
+	}
+	inside, links := on.Panel(plot.Strong.Text("Rails")), f.railLinks()
+	if len(links) == 0 {
+		f.awaiting(inside, "rails")
+		return
+	}
+	l := f.linkList(links)
+	l.focus, l.pointed = f.row(len(links), 0), f.view == Rails
+	on.Caption(nil, l.draw(inside))
+}
+
+func (f frame) moveInRails(on plot.Canvas, right, down int) Cursor {
+	if f.kind == engine.KindMatrix {
+		return f.moveInMap(on, right, down)
+	}
+	count := len(f.railLinks())
+	return Cursor{placed: true, row: step(f.row(count, 0), down, count)}
+}

@@ -1,0 +1,187 @@
+package view
+
+import (
+	"slices"
+	"strings"
+
+	"fabscope/engine"
+	"fabscope/ui/internal/plot"
+)
+
+func verdictMark(verdict engine.Verdict) plot.Line {
+	switch verdict {
+	case engine.Passed:
+		return plot.Good.Text("✓ pass")
+	case engine.Warned:
+		return plot.Warn.Strong().Text("! warn")
+	case engine.Flunked:
+		return plot.Bad.Strong().Text("✗ fail")
+	}
+	return plot.Faint.Text("? skip")
+}
+
+// gravity orders verdicts. What was not checked never hides behind what passed.
+func gravity(verdict engine.Verdict) int {
+	return slices.Index([]engine.Verdict{engine.Passed, engine.Unchecked, engine.Warned, engine.Flunked}, verdict)
+}
+
+// verdict is a banner once the run has one, and else its state.
+func (f frame) verdict() plot.Line {
+	if !f.finished() || f.result.Verdict == "" {
+		return f.state()
+	}
+	mark := verdictMark(f.result.Verdict)[0]
+	if f.result.Verdict == engine.Unchecked {
+		return plot.Strong.Text("? NOT CHECKED")
+	}
+	return mark.Ink.Strong().Tile().Text(" " + strings.ToUpper(mark.Text) + " ")
+}
+
+func port(node, device string) string { return strings.TrimSpace(node + " " + device) }
+
+func stepPlace(s engine.Step, devices bool) string {
+	if !devices {
+		s.Device, s.PeerDevice = "", ""
+	}
+	if s.Peer == "" {
+		return port(s.Node, s.Device)
+	}
+	return port(s.Node, s.Device) + " → " + port(s.Peer, s.PeerDevice)
+}
+
+// layers gives each step a row if all fit. Otherwise the steps of one name
+// share a row, the gravest first.
+func (f frame) layers(rows int) [][]engine.Step {
+	var layers [][]engine.Step
+	index := map[string]int{}
+	for _, s := range f.result.Steps {
+		i, known := index[s.Name]
+		if !known || len(f.result.Steps) <= rows && rows >= tall {
+			i, layers = len(layers), append(layers, nil)
+			index[s.Name] = i
+		}
+		layers[i] = append(layers[i], s)
+	}
+	for _, layer := range layers {
+		slices.SortStableFunc(layer, func(a, b engine.Step) int { return gravity(b.Verdict) - gravity(a.Verdict) })
+	}
+	return layers
+}
+
+// usualLayer is the first of the gravest once the check has ended, and until then the latest.
+func (f frame) usualLayer(layers [][]engine.Step) int {
+	found := len(layers) - 1
+	for i, layer := range slices.Backward(layers) {
+		if verdict := layer[0].Verdict; f.finished() && gravity(verdict) > 1 && gravity(verdict) >= gravity(layers[found][0].Verdict) {
+			found = i
+		}
+	}
+	return found
+}
+
+// layerDetail says once what all the steps of a layer agree on.
+func (f frame) layerDetail(layer []engine.Step) plot.Line {
+	first := layer[0]
+	if len(layer) > 1 && !slices.ContainsFunc(layer, func(s engine.Step) bool { return s.Detail != first.Detail || s.Verdict != first.Verdict }) {
+		return plot.Plain.Text(first.Detail)
+	}
+	var line plot.Line
+	for _, s := range layer[:min(len(layer), 16)] {
+		detail := s.Detail
+		if detail == "" {
+			detail = string(s.Verdict)
+		}
+		line = line.Then(named(stepPlace(s, len(layer) != 2 || s.Node == layer[0].Node && s.Node == layer[1].Node), detail))
+	}
+	return line
+}
+
+func (f frame) stepParts(on plot.Canvas) (steps, verdict plot.Canvas, lines []plot.Line) {
+	if on.Width >= wide+30 {
+		verdict, steps = on.Left(on.Width * 2 / 5)
+		return steps, verdict, findingLines(verdict.Inside(), f.result.Findings, on.Height)
+	}
+	grave := slices.DeleteFunc(slices.Clone(f.result.Findings), func(f engine.Finding) bool { return f.Severity == engine.Info })
+	if lines = findingLines(on.Inside(), grave, on.Height); len(lines) == 0 {
+		return on, verdict, nil
+	}
+	verdict, steps = on.Top(min(len(lines)+2, max(on.Height*3/5, on.Height-len(f.result.Steps)-2)))
+	return steps, verdict, lines
+}
+
+// drawSteps shows a check's layers as they end, under its verdict and remedies.
+func (f frame) drawSteps(on plot.Canvas) {
+	steps, verdict, lines := f.stepParts(on)
+	title := f.verdict()
+	if verdict.Height > 0 {
+		inside := verdict.Panel(title)
+		if title = plot.Strong.Text("Steps"); len(lines) == 0 && f.finished() {
+			lines = cells("No findings.")
+		}
+		if links := f.result.Links; len(links) > 0 && inside.Height-len(lines) > len(links)+3 {
+			var table plot.Canvas
+			table, inside = inside.Top(len(links) + 2)
+			f.linkList(links).draw(table)
+		}
+		writeAbridged(inside, lines)
+	}
+	inside := steps.Panel(title)
+	layers := f.layers(inside.Height)
+	if len(layers) == 0 {
+		f.awaiting(inside, "steps")
+		return
+	}
+	at, nameWidth := f.row(len(layers), f.usualLayer(layers)), 0
+	for _, layer := range layers {
+		nameWidth = min(max(nameWidth, len(layer[0].Name)), inside.Width/4)
+	}
+	// The row at the cursor opens up to show its detail in full.
+	details := inside.Part(nameWidth+12, 0, inside.Width, inside.Height)
+	opened := []plot.Line{f.layerDetail(layers[at])}
+	if f.Cursor.placed || f.finished() && gravity(layers[at][0].Verdict) > 1 {
+		opened = details.Wrap(opened[0], 0)
+		opened = opened[:min(len(opened), max(inside.Height, 1))]
+	}
+	from, to := window(at, len(layers), inside.Height-len(opened)+1)
+	for i, y := from, 0; i < to; i++ {
+		layer, ink := layers[i], plot.Plain
+		detail := []plot.Line{f.layerDetail(layer)}
+		if i == at {
+			if detail = opened; f.Cursor.placed {
+				ink = plot.Strong
+				inside.Put(0, y, '▸', plot.Accent.Strong())
+			}
+		}
+		inside.Write(2, y, verdictMark(layer[0].Verdict))
+		inside.Part(10, y, nameWidth, 1).Write(0, 0, ink.Text(layer[0].Name))
+		details.Part(0, y, details.Width, len(detail)).WriteAll(detail)
+		y += len(detail)
+	}
+	steps.Caption(f.stepTally(), position(from, to, len(layers)))
+}
+
+func (f frame) stepTally() plot.Line {
+	counts := map[engine.Verdict]int{}
+	for _, s := range f.result.Steps {
+		counts[s.Verdict]++
+	}
+	var tally plot.Line
+	for _, kind := range []struct {
+		verdict engine.Verdict
+		word    string
+	}{{engine.Passed, "passed"}, {engine.Warned, "warned"}, {engine.Flunked, "failed"}, {engine.Unchecked, "not checked"}} {
+		if count := counts[kind.verdict]; count > 0 {
+			tally = tally.Then(verdictMark(kind.verdict)[0].Ink.Text(plot.Short(float64(count)) + " " + kind.word))
+		}
+	}
+	if !f.finished() && f.Run.Left > 0 {
+		tally = tally.Then(plot.Plain.Text(plot.Duration(f.Run.Left.Seconds()) + " left"))
+	}
+	return tally
+}
+
+func (f frame) moveInSteps(on plot.Canvas, _, down int) Cursor {
+	steps, _, _ := f.stepParts(on)
+	layers := f.layers(steps.Inside().Height)
+	return Cursor{placed: true, row: step(f.row(len(layers), f.usualLayer(layers)), down, len(layers))}
+}
