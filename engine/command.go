@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"strings"
 
 	"fabscope/peers"
@@ -13,9 +14,12 @@ func (p Plan) Command() string {
 	if b.Kind > KindGroup {
 		words = []string{"fabscope", p.Benchmark}
 	}
-	if b.Kind != KindPair {
+	switch {
+	case p.Launcher != nil: // its ranks are the peers
+		words = slices.Concat(p.Launcher, words)
+	case b.Kind != KindPair:
 		words = append(words, peers.Compress(p.Peers)...)
-	} else if p.Peer != "" {
+	case p.Peer != "":
 		words = append(words, ShortAddress(p.Peer))
 	}
 	for _, option := range options {

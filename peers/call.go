@@ -33,15 +33,20 @@ func (a *Agent) meet(ctx context.Context, address string, wish request) (meeting
 
 // call shakes hands, brings the roster up to date and leaves the connection open.
 func (a *Agent) call(ctx context.Context, address string, wish request) (meeting, error) {
-	target, err := a.resolve(address)
+	ctx, cancel := a.whileOpen(ctx)
+	defer cancel()
+	target, err := a.resolve(ctx, address)
 	if err != nil {
 		return meeting{}, err
 	}
-	ctx, cancel := a.whileOpen(ctx)
-	defer cancel()
+	return a.callAt(ctx, target, wish)
+}
+
+// callAt is call without any detour.
+func (a *Agent) callAt(ctx context.Context, address string, wish request) (meeting, error) {
 	var met meeting
 	var standing bool
-	_, err = dial(ctx, target, a.banner(), a.timing.handshake, func(conn net.Conn) error {
+	_, err := dial(ctx, address, a.banner(), a.timing.handshake, func(conn net.Conn) error {
 		secured, err := a.secure(conn, tls.Client)
 		if err != nil {
 			return err

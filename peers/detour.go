@@ -1,19 +1,43 @@
 package peers
 
+import (
+	"context"
+	"fmt"
+)
+
 // A detour is what a named address stands for: another address, or a failure.
 type detour struct {
 	address string
 	failure *Error
+	// pending is closed when this detour is replaced by one that tells.
+	pending chan struct{}
 }
 
-// Redirect has calls to a named address go to another, such as that of an agent started for it.
-func (a *Agent) Redirect(named, actual string) {
-	a.detours.Store(detourKey(named), detour{address: actual})
+// Postpone has calls to a named address wait for its [Agent.Redirect] or [Agent.Fail].
+func (a *Agent) Postpone(named string) { a.setDetour(named, detour{pending: make(chan struct{})}) }
+
+// Redirect has calls to a named address go to another, once the agent with the id has answered there.
+func (a *Agent) Redirect(ctx context.Context, named, actual, id string) error {
+	met, err := a.callAt(ctx, actual, request{})
+	if err != nil {
+		return err
+	}
+	if hangUp(met.conn); met.node.ID != id {
+		return fmt.Errorf("another agent answers at %s", actual)
+	}
+	a.setDetour(named, detour{address: met.node.Address})
+	return nil
 }
 
 // Fail has calls to a named address end at once with a failure that is known already.
 func (a *Agent) Fail(named string, known *Error) {
-	a.detours.Store(detourKey(named), detour{failure: failure(known.Kind, known.Peer, known.Err, known.Message, known.Remedy)})
+	a.setDetour(named, detour{failure: failure(known.Kind, known.Peer, known.Err, known.Message, known.Remedy)})
+}
+
+func (a *Agent) setDetour(named string, d detour) {
+	if old, replaced := a.detours.Swap(detourKey(named), d); replaced && old.(detour).pending != nil {
+		close(old.(detour).pending)
+	}
 }
 
 func detourKey(address string) string {
@@ -21,14 +45,23 @@ func detourKey(address string) string {
 	return placeOf(joinPort(host, port))
 }
 
-func (a *Agent) resolve(address string) (string, *Error) {
+func (a *Agent) resolve(ctx context.Context, address string) (string, *Error) {
 	if a.config.Alone {
 		return "", failure(Unreachable, address, errAlone, "cannot call "+address+": "+errAlone.Error(), "name the peer on the command line")
 	}
-	entry, found := a.detours.Load(detourKey(address))
-	if !found {
-		return address, nil
+	for {
+		entry, found := a.detours.Load(detourKey(address))
+		if !found {
+			return address, nil
+		}
+		d := entry.(detour)
+		if d.pending == nil {
+			return d.address, d.failure
+		}
+		select {
+		case <-d.pending:
+		case <-ctx.Done():
+			return "", interrupted(address, ctx.Err())
+		}
 	}
-	d := entry.(detour)
-	return d.address, d.failure
 }

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net"
-	"sync/atomic"
+	"strings"
 	"testing"
 	"time"
 )
@@ -24,11 +24,78 @@ func TestDiscoverFollowsAChain(t *testing.T) {
 	stale.Close()
 
 	d, e := chain[1].Self().Address, chain[0].Self().Address
-	nodes, failures := seeker.Discover(t.Context(), []string{e, broken, seeker.Self().Address, d, e, broken})
-	if names(nodes) != "e d a b c" || names(seeker.Known()) != "a b c d e" || len(failures) != 1 {
-		t.Fatalf("found %q, knows %q, failures %v", names(nodes), names(seeker.Known()), failures)
+	members := seeker.Discover(t.Context(), []string{e, broken, seeker.Self().Address, d, e, broken})
+	if got, want := picture(members), "e "+broken+"(absent) d a b c stale(absent)"; got != want || names(seeker.Known()) != "a b c d e" {
+		t.Fatalf("found %q, want %q; knows %q", got, want, names(seeker.Known()))
 	}
-	wantFailure(t, failures[0], Unreachable, broken)
+	wantFailure(t, members[1].Trouble, Unreachable, broken)
+	wantFailure(t, members[6].Trouble, Unreachable, "connection refused")
+}
+
+func picture(members []Member) string {
+	var words []string
+	for _, m := range members {
+		words = append(words, m.Name+map[Presence]string{Calling: "(calling)", Departed: "(departed)", Absent: "(absent)"}[m.Presence])
+	}
+	return strings.Join(words, " ")
+}
+
+func TestNodeWithTwoAddressesIsOneNode(t *testing.T) {
+	twin := startAgent(t, Config{Name: "twin"})
+	_, _, port := Split(twin.Self().Address)
+	addresses := []string{joinPort("localhost", port), "operator@" + twin.Self().Address}
+	seeker := startAgent(t, Config{})
+	if members := seeker.Discover(t.Context(), addresses); picture(members) != "twin" || members[0].Dial != addresses[0] {
+		t.Errorf("discovered %+v", members)
+	}
+	watch := seeker.Watch(t.Context(), addresses)
+	eventually(t, "one twin", func() bool { return picture(watch.Members()) == "twin" })
+}
+
+// silentLeads returns the address of an open mock that speaks of many nodes that never answer, and last of a live one.
+func silentLeads(t *testing.T, count int, live *Agent) string {
+	answer := greeting{ID: "seed", Name: "seed"}
+	for i := range count {
+		answer.Leads = append(answer.Leads, lead{fmt.Sprint(i), fmt.Sprint("mute", i), startMock(t, func(net.Conn) {})})
+	}
+	answer.Leads = append(answer.Leads, lead{live.id, "live", live.Self().Address})
+	text, _ := json.Marshal(answer)
+	return startOpenMock(t, string(text), nil)
+}
+
+func TestSilentNodesHoldUpNoDiscovery(t *testing.T) {
+	live := startAgent(t, Config{Name: "live", Open: true})
+	// Only the end of the wait for stragglers can end these handshakes.
+	seeker := startAgent(t, Config{Open: true}, func(timing *timing) { timing.handshake = time.Hour })
+	members := seeker.Discover(t.Context(), []string{silentLeads(t, maxCalls+10, live)})
+	if got := picture(members); !strings.HasPrefix(got, "seed live mute0(absent) ") || len(members) != maxCalls+12 {
+		t.Fatalf("found %s", got)
+	}
+	wantFailure(t, members[2].Trouble, Unreachable, "did not answer within 2s")
+}
+
+func TestNodesThatShareANameAreToldApart(t *testing.T) {
+	seen := make(chan string, 1)
+	var second *Agent
+	ready := make(chan struct{})
+	director, first := startAgent(t, Config{Name: "login"}), startAgent(t, Config{Name: "pod"})
+	second = startAgent(t, Config{Name: "pod", Serve: func(ctx context.Context, line *Line) {
+		<-ready
+		_, _ = line.Receive(ctx)
+		seen <- second.Self().Name
+	}})
+	close(ready)
+	_, _, port := Split(second.Self().Address)
+	want := fmt.Sprint("pod:", port)
+	if name := mustMeet(t, director, first).Name; name != "pod" {
+		t.Errorf("the first is %q", name)
+	}
+	line := mustHire(t, director, second.Self().Address, "")
+	mustSend(t, line, []byte("{}"))
+	if own := <-seen; line.Peer().Name != want || own != want {
+		t.Errorf("the second is %q, and calls itself %q; want %q", line.Peer().Name, own, want)
+	}
+	eventually(t, "its own name again", func() bool { return second.Self().Name == "pod" })
 }
 
 func TestCancelledDiscoveryForgetsNobody(t *testing.T) {
@@ -37,9 +104,9 @@ func TestCancelledDiscoveryForgetsNobody(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	_, err := a.Meet(ctx, b.Self().Address)
-	nodes, failures := a.Discover(ctx, []string{b.Self().Address})
-	if err == nil || len(nodes) != 0 || len(failures) != 1 || names(a.Known()) != "b" {
-		t.Errorf("%v; found %v, failures %v, knows %v", err, nodes, failures, a.Known())
+	members := a.Discover(ctx, []string{b.Self().Address})
+	if err == nil || len(members) != 1 || members[0].Trouble == nil || names(a.Known()) != "b" {
+		t.Errorf("%v; found %v, knows %v", err, members, a.Known())
 	}
 }
 
@@ -74,67 +141,13 @@ func TestRosterDropsItsStalestWhenFull(t *testing.T) {
 	}
 }
 
-func quickRounds(timing *timing) { timing.round = 10 * time.Millisecond }
-
-func TestJoinFollowsPeersAsTheyComeAndGo(t *testing.T) {
-	seed := startAgent(t, Config{})
-	address := seed.Self().Address
-	seed.Close()
-
-	var picture atomic.Value
-	joiner := startAgent(t, Config{Quiet: true}, quickRounds)
-	go joiner.Join(context.Background(), []string{address}, func(nodes []Node, failures []error) {
-		picture.Store(fmt.Sprintf("%s/%d", names(nodes), len(failures)))
-	})
-	await := func(want string) { eventually(t, want, func() bool { return picture.Load() == want }) }
-
-	await("/1")
-	seed = startAgent(t, Config{Name: "seed", Listen: address})
-	await("seed/0")
-	late := startAgent(t, Config{Name: "late"})
-	mustMeet(t, late, seed)
-	await("seed late/0")
-	late.Close()
-	await("seed/0")
-}
-
-func TestJoinVisitsABigClusterInTurns(t *testing.T) {
-	const size = roundSize + 8
-	var greeted [size]atomic.Int32
-	var addresses []string
-	for i := range size {
-		count := func() json.RawMessage { greeted[i].Add(1); return nil }
-		addresses = append(addresses, startAgent(t, Config{Open: true, Describe: count}).Listening())
-	}
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	round := 0
-	startAgent(t, Config{Open: true}, quickRounds).Join(ctx, addresses, func(nodes []Node, _ []error) {
-		if len(nodes) != size {
-			t.Errorf("round %d reported %d nodes", round, len(nodes))
-		}
-		if round++; round == 3 {
-			cancel()
-		}
-	})
-	total := 0
-	for i := range size {
-		if total += int(greeted[i].Load()); greeted[i].Load() < 2 {
-			t.Errorf("node %d was never revisited", i)
-		}
-	}
-	if want := size + 2*roundSize; total != want {
-		t.Errorf("%d handshakes, want %d", total, want)
-	}
-}
-
 // BenchmarkTenAgents is the demo's start: nine agents meet the first, and the last finds them all.
 func BenchmarkTenAgents(b *testing.B) {
 	for b.Loop() {
 		agents := []*Agent{startAgent(b, Config{})}
 		for i := 1; i < 10; i++ {
 			agents = append(agents, startAgent(b, Config{}))
-			if nodes, _ := agents[i].Discover(b.Context(), []string{agents[0].Listening()}); len(nodes) != i {
+			if nodes := agents[i].Discover(b.Context(), []string{agents[0].Listening()}); len(nodes) != i {
 				b.Fatalf("found %d of %d", len(nodes), i)
 			}
 		}

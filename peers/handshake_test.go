@@ -172,7 +172,7 @@ func TestIdleConnectionsCannotKeepACallerOut(t *testing.T) {
 	var log logbook
 	agent := startAgent(t, Config{Log: log.add}, func(timing *timing) { timing.handshake = time.Hour })
 	first := connect(t, agent)
-	for range maxStrangers + 10 {
+	for range DefaultLimits().Handshakes + 10 {
 		connect(t, agent)
 	}
 	mustMeet(t, startAgent(t, Config{}), agent)
@@ -240,7 +240,7 @@ func TestHostBoundAddressesStayOnTheirHost(t *testing.T) {
 			t.Errorf("callback(%q) = %q, want %q", advertised, got, want)
 		}
 	}
-	leads := []lead{{"1", "127.0.1.1:7"}, {"2", "[fe80::1%eth0]:7"}, {"3", "192.0.2.3:7"}, {"4", "0.0.0.0:7"}, {"5", "name:7"}}
+	leads := []lead{{ID: "1", Address: "127.0.1.1:7"}, {ID: "2", Address: "[fe80::1%eth0]:7"}, {ID: "3", Address: "192.0.2.3:7"}, {ID: "4", Address: "0.0.0.0:7"}, {ID: "5", Address: "name:7"}}
 	if got := fmt.Sprint(remote.usable(leads)); got != "[{3 192.0.2.3:7}]" {
 		t.Errorf("passed to another host: %s", got)
 	}

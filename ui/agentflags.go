@@ -70,6 +70,13 @@ func (f *agentFlags) access() []string {
 	return nil
 }
 
+// warnIfOpen is for a passing command that starts agents on other nodes.
+func warnIfOpen(agent *peers.Agent) {
+	if agent.IsOpen() {
+		note("WARNING: THE AGENTS OF THIS COMMAND ARE OPEN: until it ends, anyone who reaches their ports can run traffic there")
+	}
+}
+
 // startPassing starts the node of a passing command.
 func (f *agentFlags) startPassing(callsPeers bool) (*engine.Node, error) {
 	config, err := f.passing(callsPeers)

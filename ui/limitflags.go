@@ -58,13 +58,8 @@ func (f *limitFlags) terms(open bool) (terms serviceTerms, err error) {
 		return number
 	}
 	span := func(name, text string) time.Duration {
-		length, bad := time.ParseDuration(text)
-		if bad != nil {
-			length, bad = time.ParseDuration(text + "s")
-		}
-		if text != "" && (bad != nil || length <= 0) {
-			err = cmp.Or(err, fmt.Errorf("--%s: %q is not a time such as 90s, 15m or 12h", name, text))
-		}
+		length, bad := parseSpan(name, text)
+		err = cmp.Or(err, bad)
 		return length
 	}
 	terms.Limits = peers.Limits{
@@ -78,6 +73,18 @@ func (f *limitFlags) terms(open bool) (terms serviceTerms, err error) {
 		terms.idle = span("idle-exit", f.idle)
 	}
 	return terms, err
+}
+
+// parseSpan reads the value of an option, in which a bare number is seconds. No value gives 0.
+func parseSpan(option, text string) (time.Duration, error) {
+	length, err := time.ParseDuration(text)
+	if err != nil {
+		length, err = time.ParseDuration(text + "s")
+	}
+	if text != "" && (err != nil || length <= 0) {
+		return 0, fmt.Errorf("--%s: %q is not a time such as 90s, 15m or 12h", option, text)
+	}
+	return length, nil
 }
 
 func spellLimits(l peers.Limits) string {

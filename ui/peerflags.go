@@ -2,7 +2,6 @@ package ui
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -19,10 +18,12 @@ type peerFlags struct {
 	group    flagGroup
 	hostfile string
 	ssh, all bool
+	// showsArrivals is set for the explorer, which need not wait for its peers.
+	showsArrivals bool
 }
 
 func addHostFlags(command *cobra.Command) *peerFlags {
-	f := &peerFlags{group: group(command, "Peers")}
+	f := &peerFlags{group: group(command, "Peers"), showsArrivals: command.Name() == "fabscope"}
 	f.group.text(&f.hostfile, "hostfile", "", "FILE", "more peers, one host a line")
 	return f
 }
@@ -66,11 +67,18 @@ func (f *peerFlags) reach(ctx context.Context, node *engine.Node, addresses []st
 	if !f.ssh || len(addresses) == 0 {
 		return func() {}
 	}
-	if isTerminal(os.Stderr) {
-		note(fmt.Sprintf("starting agents through ssh on %s", strings.Join(peers.Compress(addresses), " ")))
-	}
 	// The prompts of several logins at once could not be told apart.
-	return ssh.Start(ctx, node.Agent(), addresses, len(addresses) == 1 && isTerminal(os.Stdin))
+	prompts := len(addresses) == 1 && isTerminal(os.Stdin)
+	fleet := ssh.Start(ctx, node.Agent(), addresses, prompts)
+	if f.showsArrivals && !prompts {
+		return fleet.Stop
+	}
+	if isTerminal(os.Stderr) {
+		note("logging in to " + strings.Join(peers.Compress(addresses), " "))
+	}
+	warnIfOpen(node.Agent())
+	fleet.Wait()
+	return fleet.Stop
 }
 
 // widen adds the nodes that the addresses know, if --all-peers asks for it.

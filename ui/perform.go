@@ -13,8 +13,10 @@ import (
 
 // A performer is what run, check and matrix share: the way from a command line to a started run.
 type performer struct {
+	command *cobra.Command
 	planned *planFlags
 	finder  *peerFlags
+	ranks   *rankFlags
 	outputs *outputFlags
 	looks   *lookFlags
 	agent   *agentFlags
@@ -24,7 +26,8 @@ type performer struct {
 type attendant func(*engine.Run, output, look) exitCode
 
 func addPerformer(command *cobra.Command, benchmarks ...engine.Benchmark) *performer {
-	p := &performer{planned: addPlanFlags(command, benchmarks...), finder: addPeerFlags(command)}
+	p := &performer{command: command, planned: addPlanFlags(command, benchmarks...), finder: addPeerFlags(command)}
+	p.ranks = addRankFlags(p.finder.group)
 	p.outputs, p.looks, p.agent = addOutputFlags(command), addLookFlags(command), addAgentFlags(command, "a free loopback port")
 	return p
 }
@@ -38,6 +41,17 @@ type performance struct {
 
 func (p *performer) perform(benchmark string, peerArgs []string, attend attendant) error {
 	interrupt := catchSignals()
+	rank, err := p.rank(benchmark, peerArgs)
+	switch {
+	case err != nil:
+		return err
+	case rank != nil:
+		return p.performAs(rank, interrupt, benchmark, attend)
+	}
+	return p.performWith(peerArgs, interrupt, benchmark, attend)
+}
+
+func (p *performer) performWith(peerArgs []string, interrupt *interruption, benchmark string, attend attendant) error {
 	show, err := p.prepare(benchmark)
 	if err != nil {
 		return err

@@ -169,18 +169,16 @@ func (s *session) beat() {
 // and then, in case that lies behind a translation, at the one that ssh dialled.
 func (s *session) find(ctx context.Context, id, port, reachedAt string) *peers.Error {
 	var first error
-	for _, host := range []func() string{func() string { return reachedAt }, func() string { return s.configuredHost(ctx) }} {
-		host := host()
-		if host == "" || first != nil && host == reachedAt {
-			continue
-		}
-		address := net.JoinHostPort(host, port)
-		node, err := s.agent.Meet(ctx, address)
-		if err == nil && node.ID == id {
-			s.agent.Redirect(s.address, node.Address)
-			return nil
-		}
-		first = cmp.Or(first, err, fmt.Errorf("another agent answers at %s", address))
+	try := func(host string) bool {
+		err := s.agent.Redirect(ctx, s.address, net.JoinHostPort(host, port), id)
+		first = cmp.Or(first, err)
+		return err == nil
+	}
+	if reachedAt != "" && try(reachedAt) {
+		return nil
+	}
+	if host := s.configuredHost(ctx); host != reachedAt && try(host) {
+		return nil
 	}
 	return s.blocked(port, first)
 }

@@ -19,39 +19,53 @@ const (
 	slowLogin = 2 * time.Second
 )
 
-// Start logs in to each address and starts an agent there, with the key of the
-// one given. From then on, that agent's calls to the address reach the new one,
-// or fail with the reason why there is none. If prompts is set, ssh may ask for
-// a password. The agents end when stop is called, or with this process.
-func Start(ctx context.Context, agent *peers.Agent, addresses []string, prompts bool) (stop func()) {
-	program, err := thisProgram()
-	sessions := make([]*session, len(addresses))
+// A Fleet is the agents that one command started. They end with this process at the latest.
+type Fleet struct {
+	sessions []*session
+	logins   sync.WaitGroup
+	abandon  context.CancelFunc
+}
+
+// Start begins to log in to each address and to start an agent there, with the
+// key of the one given. That agent's calls to the address wait for the new one,
+// or fail with the reason why there is none. If prompts is set, ssh may ask for a password.
+func Start(ctx context.Context, agent *peers.Agent, addresses []string, prompts bool) *Fleet {
+	f := &Fleet{}
+	ctx, f.abandon = context.WithCancel(ctx)
+	program, unread := thisProgram()
 	places := make(chan struct{}, maxLogins)
-	var logins sync.WaitGroup
-	for i, address := range addresses {
+	for _, address := range addresses {
 		s := &session{agent: agent, program: program, address: address, prompts: prompts}
-		sessions[i] = s
-		if err != nil {
-			agent.Fail(address, s.failure("cannot read this program, to send it to %s: "+err.Error(), "start `fabscope serve` there, and drop --ssh"))
+		if unread != nil {
+			agent.Fail(address, s.failure("cannot read this program, to send it to %s: "+unread.Error(), "start `fabscope serve` there, and drop --ssh"))
 			continue
 		}
-		places <- struct{}{}
-		leave := sync.OnceFunc(func() { <-places })
-		s.slow = time.AfterFunc(slowLogin, leave)
-		logins.Go(func() {
+		agent.Postpone(address)
+		f.sessions = append(f.sessions, s)
+		f.logins.Go(func() {
+			places <- struct{}{}
+			leave := sync.OnceFunc(func() { <-places })
 			defer leave()
+			s.slow = time.AfterFunc(slowLogin, leave)
 			if failure := s.start(ctx); failure != nil {
 				agent.Fail(address, failure)
 				s.stop()
 			}
 		})
 	}
-	logins.Wait()
-	return func() {
-		var stops sync.WaitGroup
-		for _, s := range sessions {
-			stops.Go(s.stop)
-		}
-		stops.Wait()
+	return f
+}
+
+// Wait returns when every agent has answered or failed.
+func (f *Fleet) Wait() { f.logins.Wait() }
+
+// Stop ends the agents and their ssh processes.
+func (f *Fleet) Stop() {
+	f.abandon()
+	f.Wait()
+	var stops sync.WaitGroup
+	for _, s := range f.sessions {
+		stops.Go(s.stop)
 	}
+	stops.Wait()
 }

@@ -1,0 +1,115 @@
+package peers
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestJobEndsAtTheRunTimeLimitAndSaysSo(t *testing.T) {
+	var log logbook
+	agent := startAgent(t, Config{Name: "strict", Serve: echo, Log: log.add, Limits: Limits{RunTime: 50 * time.Millisecond}})
+	_, err := mustHire(t, startAgent(t, Config{}), agent.Self().Address, "").Receive(t.Context())
+	wantFailure(t, err, OverLimit, "strict ended the job", "50ms", "--max-time")
+	log.await(t, "refused more time")
+	eventually(t, "an idle agent", idle(agent))
+}
+
+func TestMessageLimitHoldsAtBothEnds(t *testing.T) {
+	const limit = 4096
+	agent, caller := startAgent(t, Config{Serve: echo, Limits: Limits{Message: limit}}), startAgent(t, Config{})
+	line := mustHire(t, caller, agent.Self().Address, "")
+	mustSend(t, line, make([]byte, limit))
+	wantMessage(t, line, make([]byte, limit))
+	wantFailure(t, line.Send(make([]byte, limit+1)), OverLimit, "4097 bytes", "--max-message")
+
+	heedless := mustHire(t, caller, agent.Self().Address, "")
+	_ = heedless.send(frameMessage, make([]byte, limit+1))
+	if message, err := heedless.Receive(t.Context()); err == nil {
+		t.Errorf("the agent took %d bytes", len(message))
+	}
+}
+
+func TestGarbageAndOversizeAreDroppedAtOnce(t *testing.T) {
+	// No timeout can be what ends these connections.
+	agent := startAgent(t, Config{Name: "secret", Open: true}, func(timing *timing) { timing.handshake = time.Hour })
+	for name, text := range map[string]string{
+		"another protocol":  "GET / HTTP/1.1\r\n",
+		"an endless banner": "fabscope " + strings.Repeat("1", maxBanner),
+		"a huge greeting":   "fabscope 1.0 open\nG\xff\xff\xff\xff",
+		"no greeting":       "fabscope 1.0 open\nM\x00\x00\x00\x00",
+		"a guessed token":   "fabscope 1.0 stream AAAAAAAAAAAAAAAAAAAAAAAAAA\n",
+	} {
+		conn := connect(t, agent)
+		_, _ = io.WriteString(conn, text)
+		_ = conn.SetDeadline(time.Now().Add(20 * time.Second))
+		if answer, err := io.ReadAll(conn); errors.Is(err, os.ErrDeadlineExceeded) || bytes.Contains(answer, []byte("secret")) {
+			t.Errorf("%s: answered %q, %v", name, answer, err)
+		}
+	}
+}
+
+func TestIdleTimeCountsFromTheLastJob(t *testing.T) {
+	agent, caller := startAgent(t, Config{Serve: echo}), startAgent(t, Config{})
+	line := mustHire(t, caller, agent.Self().Address, "")
+	if agent.Idle() != 0 {
+		t.Errorf("idle for %v during a job", agent.Idle())
+	}
+	before := time.Now()
+	line.Close()
+	eventually(t, "an idle agent", idle(agent))
+	after := time.Now()
+	mustMeet(t, caller, agent)
+	if least, got, most := time.Since(after), agent.Idle(), time.Since(before); got < least || got > most {
+		t.Errorf("idle for %v after a handshake, want %v to %v", got, least, most)
+	}
+}
+
+func TestAgentThatIsAloneServesItselfWithoutAPort(t *testing.T) {
+	agent, err := Start(Config{Alone: true, Serve: echo})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer agent.Close()
+	line := mustHire(t, agent, "", "")
+	mustSend(t, line, []byte("1"))
+	wantMessage(t, line, []byte("1"))
+
+	token, accept, cancel := agent.ExpectStream()
+	defer cancel()
+	near, err := agent.DialStream(t.Context(), "", token)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer near.Close()
+	far, err := accept(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer far.Close()
+	if again, err := net.Dial("tcp", far.LocalAddr().String()); err == nil {
+		again.Close()
+		t.Error("the port stayed open")
+	}
+	_, err = agent.Meet(t.Context(), startAgent(t, Config{}).Self().Address)
+	wantFailure(t, err, Unreachable, "without peers")
+}
+
+func TestKeyFileThatOthersCanReadIsRefused(t *testing.T) {
+	file := writeFile(t, clusterKey.String())
+	for mode, safe := range map[os.FileMode]bool{0o600: true, 0o400: true, 0o640: false, 0o604: false, 0o620: false} {
+		if err := os.Chmod(file, mode); err != nil {
+			t.Fatal(err)
+		}
+		if key, err := LoadKey(file); !safe {
+			wantError(t, err, "chmod 600 "+file)
+		} else if key != clusterKey {
+			t.Errorf("mode %o: %v", mode, err)
+		}
+	}
+}

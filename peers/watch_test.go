@@ -1,0 +1,74 @@
+package peers
+
+import (
+	"encoding/json"
+	"fmt"
+	"net"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+func quickRounds(timing *timing) { timing.round = 40 * time.Millisecond }
+
+func awaitPicture(t *testing.T, watch *Watch, want string) {
+	t.Helper()
+	eventually(t, want, func() bool { return picture(watch.Members()) == want })
+}
+
+func TestWatchFollowsPeersAsTheyComeAndGo(t *testing.T) {
+	seed := startAgent(t, Config{})
+	address := seed.Self().Address
+	seed.Close()
+
+	// The handshake with the mute node lasts for the whole test, and holds up nothing.
+	mute := startMock(t, func(net.Conn) {})
+	watcher := startAgent(t, Config{Quiet: true}, quickRounds, func(timing *timing) { timing.handshake = time.Hour })
+	watch := watcher.Watch(t.Context(), []string{mute, address})
+	mute += "(calling) "
+	awaitPicture(t, watch, mute+address+"(absent)")
+
+	seed = startAgent(t, Config{Name: "seed", Listen: address})
+	awaitPicture(t, watch, mute+"seed")
+	late := startAgent(t, Config{Name: "late"})
+	mustMeet(t, late, seed)
+	awaitPicture(t, watch, mute+"seed late")
+	late.Close()
+	awaitPicture(t, watch, mute+"seed late(departed)")
+	wantFailure(t, watch.Members()[2].Trouble, Unreachable, "connection refused")
+
+	mustMeet(t, startAgent(t, Config{Name: "late"}), seed)
+	awaitPicture(t, watch, mute+"seed late")
+}
+
+func TestClusterOutlivesItsSeed(t *testing.T) {
+	seed := startAgent(t, Config{Name: "seed"})
+	var agents []*Agent
+	for _, name := range []string{"a", "b", "c"} {
+		agent := startAgent(t, Config{Name: name}, quickRounds)
+		agent.Join(t.Context(), []string{seed.Self().Address})
+		agents = append(agents, agent)
+	}
+	eventually(t, "all know each other", func() bool { return names(agents[0].Known()) == "b c seed" })
+	seed.Close()
+	eventually(t, "the seed forgotten", func() bool { return names(agents[0].Known()) == "b c" })
+
+	reborn := startAgent(t, Config{Name: "seed", Listen: seed.Self().Address})
+	eventually(t, "the new seed knows all", func() bool { return names(reborn.Known()) == "a b c" })
+}
+
+func TestStandingAgentVisitsOneNodeARound(t *testing.T) {
+	const size = 12
+	var greetings atomic.Int32
+	var addresses []string
+	for i := range size {
+		count := func() json.RawMessage { greetings.Add(1); return nil }
+		addresses = append(addresses, startAgent(t, Config{Name: fmt.Sprint(i), Open: true, Describe: count}).Listening())
+	}
+	began, agent := time.Now(), startAgent(t, Config{Open: true}, quickRounds)
+	agent.Join(t.Context(), addresses)
+	eventually(t, "ten rounds", func() bool { return greetings.Load() >= size+10 })
+	if revisits, rounds := int(greetings.Load())-size, int(time.Since(began)/agent.timing.round); revisits > rounds {
+		t.Errorf("%d visits in at most %d rounds", revisits, rounds)
+	}
+}
