@@ -78,7 +78,7 @@ func (d *director) extendOutage(open bool) {
 	d.run.record(func(t *Timeline, now float64) {
 		t.Outages = append(slices.Clip(t.Outages[:len(t.Outages)-1]), *v.outage)
 		if n := len(t.Samples); n > 0 && !d.terms.benchmark().Latency() {
-			t.addSample(Sample{Seconds: now, Span: now - t.Samples[n-1].Seconds, Point: t.Samples[n-1].Point})
+			t.Add(Sample{Seconds: now, Span: now - t.Samples[n-1].Seconds, Point: t.Samples[n-1].Point})
 		}
 	})
 	if !open {

@@ -109,7 +109,7 @@ func (ref *referee) watch(ctx context.Context) error {
 			}
 		case <-ticker.C:
 			ref.ticks++
-			err = ref.sample(ref.bout.Lap > 0 && ref.ticks%ref.bout.Lap == 0)
+			err = ref.sample(ref.bout.lapsAt(ref.ticks))
 		case <-finish.C:
 			if ref.bout.Count > 0 || !ref.role.initiates {
 				break
@@ -178,6 +178,14 @@ func (ref *referee) sample(lap bool) error {
 	}
 	sample.Reading, sample.Events, ref.events = ref.vigil.take(ref.bout.readingGap()), ref.events, nil
 	return send(ref.line, reply{Sample: sample})
+}
+
+// lapsAt reports whether an interval ends with a sample. One that is due just as
+// the bout ends waits a sample, or the last interval would be a sliver.
+func (b bout) lapsAt(tick int) bool {
+	due := func(tick int) bool { return b.Lap > 0 && tick > 0 && tick%b.Lap == 0 }
+	atEnd := func(tick int) bool { return (b.Every*time.Duration(tick) - b.Duration).Abs() < b.Every/2 }
+	return due(tick) && !atEnd(tick) || due(tick-1) && atEnd(tick-1)
 }
 
 // readingGap is the least time between readings of the counters: a few a second

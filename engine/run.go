@@ -35,8 +35,6 @@ type Snapshot struct {
 	Progress float64
 	// Left is the time that the run still needs, or 0 if that is unknown or endless.
 	Left time.Duration
-	// Samples is Result.Samples.
-	Samples []Sample
 }
 
 // A Run is a plan being carried out.
@@ -82,7 +80,6 @@ func (r *Run) publish(snapshot Snapshot) {
 
 func (r *Run) store(snapshot Snapshot) {
 	snapshot.Result.Timeline = r.timeline.clipped()
-	snapshot.Samples = snapshot.Result.Samples
 	r.snapshot.Store(&snapshot)
 	nudge(r.updated)
 }
@@ -104,7 +101,7 @@ func (r *Run) record(change func(t *Timeline, now float64)) {
 
 // addSample adds a sample that ends now.
 func (r *Run) addSample(s Sample) {
-	r.record(func(t *Timeline, now float64) { s.Seconds = now; t.addSample(s) })
+	r.record(func(t *Timeline, now float64) { s.Seconds = now; t.Add(s) })
 }
 
 func (r *Run) addMark(text string) {

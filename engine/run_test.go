@@ -164,8 +164,8 @@ func TestStoppingKeepsThePartialPointAndFreesBothEnds(t *testing.T) {
 	p := startPair(t)
 	for _, name := range []string{"write-bw", "send-lat"} {
 		run := p.near.Start(t.Context(), p.plan(t, name+" duration=1h"))
-		live := awaitSnapshot(t, run, func(s *Snapshot) bool { return len(s.Samples) >= 2 && s.Live != nil })
-		if last := live.Samples[1]; last.Mops <= 0 || last.Seconds <= live.Samples[0].Seconds || (last.P50 > 0) != (name == "send-lat") || !live.Live.Partial {
+		live := awaitSnapshot(t, run, func(s *Snapshot) bool { return len(s.Result.Samples) >= 2 && s.Live != nil })
+		if last := live.Result.Samples[1]; last.Mops <= 0 || last.Seconds <= live.Result.Samples[0].Seconds || (last.P50 > 0) != (name == "send-lat") || !live.Live.Partial {
 			t.Errorf("%s: %+v", name, live)
 		}
 		if job, busy := p.far.Agent().Job(); !busy || job.Holder != "near" {

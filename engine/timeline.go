@@ -18,7 +18,8 @@ func (t *Timeline) clipped() Timeline {
 	return Timeline{slices.Clip(t.Samples), slices.Clip(t.Marks), slices.Clip(t.Events), slices.Clip(t.Outages)}
 }
 
-func (t *Timeline) addSample(s Sample) {
+// Add appends a sample, and merges older ones when there are too many.
+func (t *Timeline) Add(s Sample) {
 	if len(t.Samples) >= mostSamples {
 		old := len(t.Samples) - keptSamples
 		t.Samples = slices.Concat(thinned(t.Samples[:old], old/2), t.Samples[old:])

@@ -7,8 +7,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"fabscope/verbs/loop"
 )
 
@@ -81,14 +79,12 @@ func startWorker(index, cpu int) (*worker, error) {
 
 func (w *worker) live(index int, pinned chan<- error) {
 	defer close(w.gone)
+	// The thread stays locked, so that it ends with the worker and an agent does
+	// not collect them. The process's first never ends, and is left unpinned.
 	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
+	defer unpinThread()
 	w.clock = ownThreadClock()
-	var only unix.CPUSet
-	only.Set(w.cpu)
-	pinned <- unix.SchedSetaffinity(0, &only)
-	// The thread may be the process's first, which never ends, so it is handed back as it was.
-	defer func() { _ = unix.SchedSetaffinity(0, &allowedCPUs) }()
+	pinned <- pinThread(w.cpu)
 	for task := range w.tasks {
 		task.news <- word{index, true, w.perform(index, task)}
 	}
