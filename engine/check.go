@@ -86,6 +86,7 @@ func (c *checker) checkPeer(ctx context.Context, address string) {
 		ends[rank] = c.examine(p.members[rank].line.Peer(), p.facts[rank], selection)
 	}
 	links := c.planLinks(ends)
+	glanceAt(ctx, p, links)
 	for _, link := range links {
 		if ctx.Err() == nil {
 			link.check(ctx, p, len(links))
@@ -167,8 +168,9 @@ func (c *checker) blame(suspect Suspect, findings ...Finding) {
 func (c *checker) conclude(err error, stopped bool) {
 	r := &c.result
 	for _, e := range c.examined {
-		r.Nodes = append(r.Nodes, e.unreported()...)
+		c.list(e, e.ports...)
 	}
+	r.Moved = movedCounters(r.Nodes)
 	r.Findings, r.Underway = rootCauseFirst(r.Findings), ""
 	failures := len(failuresAmong(r.Findings))
 	if r.Verdict = verdictOn(r.Findings, c.plan.Strict); stopped && r.Verdict != Flunked {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -42,6 +43,7 @@ type linkCheck struct {
 	// found concerns both directions, and slow each alone.
 	found []Finding
 	slow  [2][]Finding
+	busy  []Finding
 	// nodes are the ends as measured, with the counters before the first measurement and after the last.
 	nodes []NodeReport
 	// loaded is when the first measurement began.
@@ -79,6 +81,7 @@ func (c *checker) planLinks(ends [2]*examinee) (links []*linkCheck) {
 			l.asked = r.plan(c.plan)
 		}
 		for from := range l.ways {
+			c.list(ends[from], r[from])
 			l.ways[from] = Link{From: ends[from].peer.Name, To: ends[1-from].peer.Name, FromDevice: r[from].Name(), ToDevice: r[1-from].Name(), Rail: i}
 		}
 		links = append(links, l)
@@ -117,7 +120,7 @@ func (l *linkCheck) step(layer inspection) bool {
 func (l *linkCheck) failed(ctx context.Context, layer string, err error) bool {
 	if ctx.Err() == nil {
 		f := FindingFor(err)
-		l.step(seen(layer, f.ID, &f))
+		l.step(seen(layer, f.ID+" at "+cmp.Or(f.Node, "either end"), &f))
 	}
 	return false
 }
@@ -135,7 +138,7 @@ func (l *linkCheck) check(ctx context.Context, ranks *rankPair, links int) {
 	// The whole check has a few seconds, however many rails there are.
 	l.ranks, l.slice = ranks, min(max(300*time.Millisecond/time.Duration(links), 50*time.Millisecond), 250*time.Millisecond)
 	if err := ranks.lost(); err != nil {
-		l.step(notSeen("link", "a node was lost before its turn"))
+		l.failed(ctx, "link", err)
 		return
 	}
 	stages := []struct {
@@ -181,9 +184,28 @@ func (l *linkCheck) address() bool {
 	}
 	l.step(inspection{layer: stepRoute, detail: detail, findings: slices.Concat(inspectPair(l.names(), r.ports), r.notes(l.names()))})
 	if sameHost := l.ends[0].facts.Host == l.ends[1].facts.Host; sameHost && r.ports[0].GUID == r.ports[1].GUID && r.ports[0].Number == r.ports[1].Number && l.plan.sendsTraffic() {
-		l.step(notSeen("cable", "not tested, since the traffic never leaves "+place(r.ports[0].Name(), l.ways[0].From)))
+		l.step(notSeen("cable", "not tested, since the traffic never leaves "+l.ways[0].From))
+	}
+	if l.busy != nil {
+		l.step(inspection{layer: "other traffic", detail: l.busy[0].Message, findings: l.busy})
 	}
 	return true
+}
+
+// glanceAt samples the ports of all links together, before any is loaded.
+func glanceAt(ctx context.Context, ranks *rankPair, links []*linkCheck) {
+	ports := make([][]verbs.Port, len(bothRanks))
+	for _, l := range links {
+		ports[0], ports[1] = append(ports[0], l.rail[0]), append(ports[1], l.rail[1])
+	}
+	busy, _ := ranks.busyPorts(ctx, ports, false) // a lost rank shows at the first step
+	for _, l := range links {
+		for _, f := range busy {
+			if slices.ContainsFunc(l.ways[:], func(way Link) bool { return way.From == f.Node && way.FromDevice == f.Device }) {
+				l.busy = append(l.busy, f)
+			}
+		}
+	}
 }
 
 func (l *linkCheck) probe(ctx context.Context) bool {
@@ -264,10 +286,8 @@ func (l *linkCheck) conclude() {
 		way, direction := bad[0], [...]string{"one", "both"}[len(bad)-1]
 		l.result.Suspects = append(l.result.Suspects, Suspect{From: way.From, To: way.To, FromDevice: way.FromDevice, ToDevice: way.ToDevice, Direction: direction, Cause: way.Cause})
 	}
-	for rank, e := range l.ends {
-		if name := l.rail[rank].Name(); !e.reported[name] && len(l.nodes) == len(l.ends) {
-			e.reported[name], l.result.Nodes = true, append(l.result.Nodes, l.nodes[rank])
-		}
+	for _, node := range l.nodes {
+		l.relist(node)
 	}
 	l.publish(nil)
 }

@@ -33,6 +33,10 @@ func (l *linkCheck) benchmark(name string, span time.Duration) Plan {
 	if l.brisk && l.route.software() && p.AckTimeout == nil {
 		p.AckTimeout = new(briskAckTimeout)
 	}
+	if !l.hardware() {
+		// The kernel does the work, and needs the core that a spinning worker would take.
+		p.Events, p.Warmup = p.Events || p.MaxLatencyUS == 0, new(0)
+	}
 	switch {
 	case b.Latency():
 	case l.hardware(): // several queue pairs reach line rate on a bond too
@@ -93,7 +97,7 @@ func (l *linkCheck) keepNodes(nodes []NodeReport) {
 // persistently measures until the marks are met, or for the last time.
 func (l *linkCheck) persistently(ctx context.Context, p Plan) (read reading, err error) {
 	for range tries {
-		if read, err = l.measure(ctx, p); err != nil || read.missed == nil {
+		if read, err = l.measure(ctx, p); err != nil || read.missed == nil || l.lossSeen() {
 			break
 		}
 	}
@@ -155,7 +159,7 @@ func (l *linkCheck) bandwidth(ctx context.Context) bool {
 	return l.symmetry(ctx)
 }
 
-func gbpsText(gbps float64) string { return formatNumber(roundTo(gbps, 3)) + " Gb/s" }
+func gbpsText(gbps float64) string { return formatNumber(roundTo(gbps, 4)) + " Gb/s" }
 
 // slowerWay returns the direction that is markedly slower than the other, or -1.
 // Software devices and TCP share their CPUs with the kernel, and vary much more.

@@ -84,6 +84,9 @@ func (c *checker) examine(peer peers.Node, f *facts, selection string) *examinee
 			e.unfit = layer.layer
 		}
 	}
+	if f.System.GPUs > 0 && c.plan.sendsTraffic() {
+		c.step(at, notSeen("GPU memory", "the traffic uses host memory"))
+	}
 	c.examinePorts(e, selection)
 	return e
 }
@@ -167,23 +170,30 @@ func countPorts(node string, ports []verbs.Port, expect Expectation) inspection 
 		"%s has %d of %d expected ports %s: %s", node, fit, expect.Ports, kind, strings.Join(others, "; ")).at(node, ""))
 }
 
-// report describes one of the node's ports, as far as its state tells.
-func (e *examinee) report(port verbs.Port) NodeReport {
-	node := NodeReport{Name: e.peer.Name, Address: e.peer.Address, Kernel: e.facts.Kernel}
-	node.describePort(port)
-	node.CountersBefore, node.CountersAfter = e.facts.PortCounters[port.Name()], e.after[port.Name()]
-	return node
-}
-
-// unreported describes the ports that no link has, or the node alone if it has none.
-func (e *examinee) unreported() (nodes []NodeReport) {
-	for _, port := range e.ports {
-		if !e.reported[port.Name()] {
-			nodes = append(nodes, e.report(port))
+// list adds a node's ports to the result, as far as their state tells, or the node alone if it has none.
+func (c *checker) list(e *examinee, ports ...verbs.Port) {
+	bare := NodeReport{Name: e.peer.Name, Address: e.peer.Address, Kernel: e.facts.Kernel}
+	if len(e.ports) == 0 {
+		c.result.Nodes = append(c.result.Nodes, bare)
+	}
+	for _, port := range ports {
+		if node, name := bare, port.Name(); !e.reported[name] {
+			node.describePort(port)
+			node.CountersBefore, node.CountersAfter = e.facts.PortCounters[name], e.after[name]
+			e.reported[name], c.result.Nodes = true, append(c.result.Nodes, node)
 		}
 	}
-	if len(e.ports) == 0 {
-		nodes = append(nodes, NodeReport{Name: e.peer.Name, Address: e.peer.Address, Kernel: e.facts.Kernel})
+}
+
+// relist replaces a port's entry by what a measurement saw, with the counters from the first on.
+func (c *checker) relist(node NodeReport) {
+	i := slices.IndexFunc(c.result.Nodes, func(n NodeReport) bool { return n.Name == node.Name && n.Device == node.Device && n.Port == node.Port })
+	if i < 0 {
+		return
 	}
-	return nodes
+	if first := c.result.Nodes[i].CountersBefore; first != nil {
+		node.CountersBefore = first
+	}
+	c.result.Nodes = slices.Clone(c.result.Nodes)
+	c.result.Nodes[i] = node
 }

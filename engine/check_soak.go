@@ -17,7 +17,7 @@ func (l *linkCheck) soak(ctx context.Context, peer string, share float64) {
 	}
 	l.brisk = false
 	p := l.stream(0, l.plan.duration())
-	p.From, p.Peer, p.Bidir, p.Live, p.MinGbps = l.near, peer, true, l.plan.Live, 0
+	p.From, p.Peer, p.Bidir, p.KeepGoing, p.Live, p.MinGbps = l.near, peer, true, true, l.plan.Live, 0
 	l.result.Underway = fmt.Sprintf("%s, %s to %s", stepSoak, place(l.ways[0].FromDevice, l.ways[0].From), l.ways[0].To)
 	began, earlier := time.Now(), len(l.run.Snapshot().Result.Outages)
 	r := l.follow(ctx, p, share)
@@ -41,7 +41,7 @@ func (l *linkCheck) follow(ctx context.Context, p Plan, share float64) Result {
 	inner, start := newRun(func() {}), l.progress
 	inner.began, inner.timeline = l.run.began, l.run.Snapshot().Result.Timeline
 	d := l.node.newDirector(inner, p, l.node.emptyResult(p))
-	d.job = l.job
+	d.job, d.view.glanced = l.job, true
 	go func() {
 		defer close(inner.done)
 		d.conclude(ctx, d.persist(ctx))

@@ -15,6 +15,7 @@ type sounding struct {
 	sizes []int
 	// heard is what reached the near end, then the peer.
 	heard [2]hearing
+	took  time.Duration
 	// erratic is set if another probe got a different way.
 	erratic bool
 	// detour is another pair of GIDs that works.

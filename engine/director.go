@@ -88,6 +88,7 @@ func (d *director) use(ctx context.Context, p *rankPair) error {
 	if err := d.negotiate(p.sides()); err != nil {
 		return err
 	}
+	d.trust(p.proof)
 	if err := d.beforeLoading(ctx); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"time"
 
 	"fabscope/peers"
 )
@@ -13,6 +14,25 @@ type rankPair struct {
 	node *Node
 	// facts are what each rank said of itself in the survey.
 	facts [2]*facts
+	// proof spares the measurements that follow a probe their own.
+	proof proof
+}
+
+// A proof is a route that has just carried packets of every size.
+type proof struct {
+	ports [2]string
+	mtu   int
+	// took is the time of the whole exchange, and so more than the link's.
+	took time.Duration
+}
+
+func (r route) portNames() [2]string { return [2]string{r.ports[0].Name(), r.ports[1].Name()} }
+
+// trust takes over what a probe of the director's route has shown.
+func (d *director) trust(p proof) {
+	if p.took > 0 && p.ports == d.route.portNames() && p.mtu == d.terms.Plan.MTU {
+		d.bouts, d.proven, d.pace = 1, p.mtu, pace{each: float64(p.took), size: 2 * p.mtu, threads: 1}
+	}
 }
 
 // hirePair hires the agents at two addresses, where "" is this node, and surveys them.

@@ -43,8 +43,12 @@ func (p *rankPair) sides() (sides [2]side) {
 // more patience, and with the experiments that find the cause.
 func (p *rankPair) tryRoute(ctx context.Context, r route, plan Plan) (sounding, error) {
 	first, err := p.sound(ctx, r, plan, probeLimit, false)
-	if err != nil || first.clear() {
+	if p.proof = (proof{}); err != nil {
 		return first, p.withOtherGIDs(ctx, r, plan, err)
+	}
+	if first.clear() {
+		p.proof = proof{r.portNames(), plan.MTU, first.took}
+		return first, nil
 	}
 	second, err := p.investigate(ctx, r, plan, 2*probeLimit)
 	if err == nil && !second.clear() {
@@ -118,6 +122,7 @@ func (p *rankPair) sound(ctx context.Context, r route, plan Plan, limit time.Dur
 		_, err = p.exchange(ctx, [2]order{{Connect: offers[1].Offer}, {Connect: offers[0].Offer}}, func(r reply) bool { return r.Connected != nil })
 	}
 	// Neither end's time runs until both have sent.
+	began := time.Now()
 	if send := (order{Probe: &probeOrder{Send: true}}); err == nil {
 		_, err = p.exchange(ctx, [2]order{send, send}, func(r reply) bool { return r.Ready })
 	}
@@ -129,6 +134,7 @@ func (p *rankPair) sound(ctx context.Context, r route, plan Plan, limit time.Dur
 	if err != nil {
 		return s, err
 	}
+	s.took = time.Since(began)
 	for rank, answer := range answers {
 		s.heard[rank] = *answer.Heard
 		s.heard[rank].Arrived = min(max(answer.Heard.Arrived, 0), len(s.sizes))
