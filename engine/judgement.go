@@ -16,6 +16,9 @@ type Judgement struct {
 	Verdict  Verdict   `json:"verdict,omitempty"`
 	Links    []Link    `json:"links,omitempty"`
 	Suspects []Suspect `json:"suspects,omitempty"`
+	// Matrix is set for a matrix. While that runs, Links is only appended to, a
+	// later entry for a cell replaces an earlier one, and slow cells still pass.
+	Matrix *MatrixReport `json:"matrix,omitempty"`
 }
 
 // A Link is one direction between two ports.
@@ -25,6 +28,8 @@ type Link struct {
 	FromDevice string  `json:"from_device,omitempty"`
 	ToDevice   string  `json:"to_device,omitempty"`
 	Gbps       float64 `json:"gbps,omitempty"`
+	// FirstGbps is what its round gave, if the link was measured again alone.
+	FirstGbps *float64 `json:"first_gbps,omitempty"`
 	// LatencyUS is the median half round trip of a small message.
 	LatencyUS float64 `json:"latency_us,omitempty"`
 	Verdict   Verdict `json:"verdict"`

@@ -1,10 +1,102 @@
 package engine
 
+import (
+	"cmp"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+)
+
 // MatrixSettings are the part of a plan for a matrix, and for rails.
-type MatrixSettings struct{}
+type MatrixSettings struct {
+	// Serial measures one pair at a time, and not a round of them.
+	Serial bool `json:"serial,omitempty"`
+	// Partners is how many others each node meets, or everyPartner.
+	Partners int `json:"partners,omitempty"`
+	// Together loads all the selected rails at once.
+	Together bool `json:"together,omitempty"`
+}
 
-var matrixRow = Benchmark{Name: "matrix", Kind: KindMatrix, Summary: "Every pair of nodes, both ways, and the suspects"}
+const (
+	everyPartner = -1
+	// Above mostUnsampled nodes, each meets only sampledPartners unless told otherwise.
+	mostUnsampled, sampledPartners = 128, 16
+	// mostCells bounds a matrix's memory and its JSON: all pairs of 1,448 nodes.
+	mostCells   = 1 << 21
+	cellSeconds = 0.3
+)
 
-var matrixOptions []Option
+var matrixRow = Benchmark{
+	Name: "matrix", Kind: KindMatrix, Summary: "Every pair of nodes, both ways, and the suspects",
+	takes: []string{
+		"size", "window", "threads", "duration", "verify", "seed", "rate", "from", "device", "peer-device", "gid-index", "mtu", "sl", "tclass",
+		"pkey", "ack-timeout", "rdma-cm", "qps", "events", "hugepages", "cpus", "min-gbps", "max-latency", "force", "serial", "partners", "together",
+	},
+}
 
-func validateMatrix(Plan) error { return nil }
+var matrixOptions = []Option{
+	{Name: "serial", Help: "one pair at a time, instead of rounds of disjoint pairs", applies: noPair, field: switchField(func(p *Plan) *bool { return &p.Serial })},
+	{
+		Name: "partners", Value: "COUNT", Help: "sample: each node meets so many others, or all", Choices: []string{"4", "16", "all"}, applies: noPair,
+		field: valueField(func(p *Plan) *int { return &p.Partners }, parsePartners, formatPartners),
+	},
+	{Name: "together", Help: "load the rails at once, to expose a shared limit", applies: Benchmark.streams, field: switchField(func(p *Plan) *bool { return &p.Together })},
+}
+
+func parsePartners(text string) (int, error) {
+	if strings.EqualFold(text, "all") {
+		return everyPartner, nil
+	}
+	// With fewer, a bad node could not be told from a bad link.
+	return wholeNumber(2, mostCells)(text)
+}
+
+func formatPartners(partners int) string {
+	if partners == everyPartner {
+		return "all"
+	}
+	return strconv.Itoa(partners)
+}
+
+func validateMatrix(p Plan) error {
+	if len(p.Sizes) > 1 || len(p.Windows) > 1 || len(p.Threads) > 1 {
+		return misused("give one value of each, or sweep one link with `fabscope run`", "a matrix has one size, window and thread count")
+	}
+	if len(p.Sizes) == 1 && p.Sizes[0] == 0 {
+		return misused("use --size 1 or more", "a matrix compares bandwidths, and empty messages have none")
+	}
+	return cmp.Or(checkTogether(p), p.cellBandwidth().Check())
+}
+
+// withMatrixDefaults fills in what a matrix of so many nodes leaves open.
+func (p Plan) withMatrixDefaults(nodes int) Plan {
+	cell := p.cellBandwidth().WithDefaults()
+	p.Sizes, p.Threads, p.Seconds = cell.Sizes, cell.Threads, cell.Seconds
+	if p.Partners == 0 {
+		if p.Partners = everyPartner; nodes > mostUnsampled {
+			p.Partners = sampledPartners
+		}
+	}
+	if p.Seed == 0 && p.Partners != everyPartner {
+		p.Seed = 1 + rand.IntN(1<<31-1)
+	}
+	return p
+}
+
+// cell returns the plan as one pair of a matrix runs it. The matrix itself
+// applies the pass marks, and has looked for other traffic.
+func (p Plan) cell(benchmark string) Plan {
+	b, _ := Lookup(benchmark) // one of the catalogue's
+	p.Peers, p.From, p.Live, p.MatrixSettings, p.MinGbps, p.MaxLatencyUS, p.Force = nil, "", false, MatrixSettings{}, 0, 0, true
+	p.Seconds = cmp.Or(p.Seconds, cellSeconds)
+	return p.For(b)
+}
+
+func (p Plan) cellBandwidth() Plan { return p.cell("write-bw") }
+
+// cellLatency uses sends, which every kind of device can wait for.
+func (p Plan) cellLatency() Plan {
+	p = p.cell("send-lat")
+	p.Sizes, p.Threads, p.RateGbps, p.RatePerSecond, p.Seconds = nil, nil, 0, 0, min(max(p.Seconds/6, 0.01), 1)
+	return p
+}

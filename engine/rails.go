@@ -13,3 +13,10 @@ func validateRails(p Plan, b Benchmark) error {
 }
 
 func (n *Node) directRails(context.Context, *Run, Plan, Result) {}
+
+func checkTogether(p Plan) error {
+	if p.Together && !p.namesRails() {
+		return misused("name them, as in --device all or --device 'mlx5_[0-7]'", "--together needs several rails")
+	}
+	return nil
+}

@@ -94,10 +94,12 @@ func Investigate(nodes int, observed []Observation, rules Rules, again Again) Co
 func newInquiry(nodes int, observed []Observation, rules Rules, again Again) *inquiry {
 	q := &inquiry{nodes: nodes, rules: rules, again: again, mark: rules.Mark, files: make(map[Cell]*file, len(observed))}
 	readings := make([]Reading, len(observed))
+	present := map[int]bool{}
 	for i, o := range observed {
+		present[o.From], present[o.To] = true, true
 		readings[i], q.files[o.Cell], q.cells = o.Reading, &file{values: []float64{o.Value}}, append(q.cells, o.Cell)
 	}
-	q.spread = spreadOf(readings, nodes, rules)
+	q.spread = spreadOf(readings, len(present), rules)
 	healthy := slices.DeleteFunc(slices.Clone(observed), func(o Observation) bool { return o.Value == 0 || o.Value < q.spread.least() })
 	slices.SortStableFunc(healthy, func(a, b Observation) int {
 		return cmp.Compare(math.Abs(a.Value-q.spread.Typical), math.Abs(b.Value-q.spread.Typical))

@@ -1,0 +1,95 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	"fabscope/engine/internal/pairwise"
+)
+
+// accuse makes a suspect and a finding of a culprit, and marks its cells.
+func (m *matrix) accuse(p *plane, culprit pairwise.Culprit, cells []*cell, delayed bool) {
+	suspect := m.suspectOf(culprit, cells)
+	broken := slices.DeleteFunc(slices.Clone(cells), func(c *cell) bool { return c.Gbps > 0 })
+	var f *Finding
+	switch {
+	case delayed:
+		f = failure("high-latency", "check the route between them, and the power settings (`cpupower frequency-set -g performance`)",
+			"%s takes %s us, where the typical link can do %s", suspect.subject(), figure(middle(cells, func(c *cell) float64 { return c.LatencyUS })), figure(1/p.delay.Typical)).as(Warn)
+	case 2*len(broken) >= len(cells):
+		f = new(*broken[0].fault)
+		if suspect.Node != "" {
+			f.Message = fmt.Sprintf("%d links of %s are broken: %s", len(broken), suspect.subject(), f.Message)
+		} else {
+			f.Message = fmt.Sprintf("%s is broken: %s", suspect.subject(), f.Message)
+		}
+	default:
+		f = m.slowness(p, suspect, cells)
+	}
+	if f.at(suspect.Node, suspect.Device); suspect.Node == "" {
+		f.at(suspect.From, suspect.FromDevice)
+	}
+	for _, c := range cells {
+		c.flag(*f)
+	}
+	suspect.Cause = f.ID
+	m.note(*f)
+	m.result.Suspects = append(m.result.Suspects, suspect)
+}
+
+func (m *matrix) suspectOf(culprit pairwise.Culprit, cells []*cell) Suspect {
+	if first := cells[0]; culprit.Node == pairwise.NoNode {
+		return Suspect{From: first.From, To: first.To, FromDevice: first.FromDevice, ToDevice: first.ToDevice, Direction: string(culprit.Direction)}
+	}
+	suspect := Suspect{Node: m.nodes[culprit.Node].name, Direction: string(culprit.Direction)}
+	var devices []string
+	for _, c := range cells {
+		devices = append(devices, [2]string{c.ToDevice, c.FromDevice}[score(c.ends.From == culprit.Node)])
+	}
+	if devices = slices.Compact(slices.DeleteFunc(devices, func(d string) bool { return d == "" })); len(devices) == 1 {
+		suspect.Device = devices[0]
+	}
+	return suspect
+}
+
+func (s Suspect) subject() string {
+	from, to := endName(s.From, s.FromDevice), endName(s.To, s.ToDevice)
+	switch {
+	case s.Node != "":
+		return endName(s.Node, s.Device)
+	case s.Direction == string(pairwise.Both):
+		return "the link between " + from + " and " + to
+	}
+	return "the link from " + from + " to " + to
+}
+
+func (m *matrix) slowness(p *plane, s Suspect, cells []*cell) *Finding {
+	gbps := middle(cells, func(c *cell) float64 { return c.Gbps })
+	verb := map[pairwise.Direction]string{pairwise.Both: "sends and receives", pairwise.Sending: "sends", pairwise.Receiving: "receives"}[pairwise.Direction(s.Direction)]
+	f := failure("slow-node", "run `fabscope check` between it and a healthy node; look at its cable, switch port and PCIe link",
+		"%s %s at %s Gb/s on %d links, and alone too; the typical link carries %s", s.subject(), verb, figure(gbps), len(cells), figure(p.speed.Typical))
+	if s.Node == "" {
+		f = failure("slow-link", "both ends are fine with others, so look at the switches and cables between them",
+			"%s carries %s Gb/s, and alone too; the typical link carries %s", s.subject(), figure(gbps), figure(p.speed.Typical))
+		if len(m.nodes) == 2 {
+			f.Remedy = "add a third node, to tell which end it is"
+		}
+	}
+	if m.plan.Together {
+		f.Remedy = "if it is fine without --together, its rails share a limit, such as a PCIe switch; if not, " + f.Remedy
+	}
+	if gbps >= max(passShare*p.speed.Typical, m.plan.MinGbps) {
+		f.Severity = Warn
+	}
+	return f
+}
+
+// middle returns the median of a figure of the cells.
+func middle(cells []*cell, of func(*cell) float64) float64 {
+	figures := make([]float64, len(cells))
+	for i, c := range cells {
+		figures[i] = of(c)
+	}
+	slices.Sort(figures)
+	return figures[len(figures)/2]
+}
