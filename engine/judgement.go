@@ -19,6 +19,9 @@ type Judgement struct {
 	// Matrix is set for a matrix. While that runs, Links is only appended to, a
 	// later entry for a cell replaces an earlier one, and slow cells still pass.
 	Matrix *MatrixReport `json:"matrix,omitempty"`
+	// RailNames is set for a bandwidth run on several rails: each one's device,
+	// or "near/far" if they differ. Nodes then holds both ends of each in turn.
+	RailNames []string `json:"rails,omitempty"`
 }
 
 // A Link is one direction between two ports.

@@ -1,22 +1,186 @@
 package engine
 
-import "context"
+import (
+	"context"
+	"crypto/rand"
+	"slices"
 
-// A RailPoint is the part of a point that a run on several rails adds.
-type RailPoint struct{}
+	"fabscope/peers"
+)
 
 func validateRails(p Plan, b Benchmark) error {
-	if p.namesRails() && b.Latency() {
+	switch {
+	case !p.namesRails():
+		return checkTogether(p)
+	case b.Latency():
 		return unsupported("name one port, or use `fabscope check`, which times every rail", "%s runs on one pair of ports, but --device names several", b.Name)
+	case p.KeepGoing || p.Continuous || p.IntervalSeconds > 0:
+		return unsupported("name one port, or soak them all with `fabscope check --duration`", "--keep-going, --interval and --continuous follow one pair of ports, but --device names several")
 	}
 	return nil
 }
-
-func (n *Node) directRails(context.Context, *Run, Plan, Result) {}
 
 func checkTogether(p Plan) error {
 	if p.Together && !p.namesRails() {
 		return misused("name them, as in --device all or --device 'mlx5_[0-7]'", "--together needs several rails")
 	}
 	return nil
+}
+
+// A railDirector measures each point of a sweep on every rail of two nodes.
+type railDirector struct {
+	node   *Node
+	run    *Run
+	plan   Plan
+	result Result
+	tracks []*track
+	// turns counts the measurements that are done, one for all rails if they run together.
+	turns, plannedTurns int
+}
+
+// A track is a rail and the ranks that measure it.
+type track struct {
+	rail
+	pair *rankPair
+	// reported is where its ends are in the result's nodes, once they are.
+	reported *int
+	// failed is set once it has broken, after which the others go on without it.
+	failed bool
+}
+
+func (n *Node) directRails(ctx context.Context, run *Run, plan Plan, result Result) {
+	d := &railDirector{node: n, run: run, plan: plan, result: result}
+	err := d.direct(ctx)
+	stopped := err != nil && ctx.Err() != nil
+	if err != nil && !stopped {
+		d.note(FindingFor(err))
+	}
+	r := &d.result
+	r.Complete = err == nil && len(r.Points) == r.Settings.pointCount() && !slices.ContainsFunc(r.Points, func(p Point) bool { return p.Partial })
+	if err == nil {
+		d.note(railFindings(*r)...)
+	}
+	r.Outcome = outcomeOf(*r, err, stopped)
+	d.publish(Finished, nil, 0)
+}
+
+func (d *railDirector) direct(ctx context.Context) error {
+	if err := d.plan.Check(); err != nil {
+		return err
+	}
+	job := peers.Job{ID: rand.Text(), Title: d.plan.Benchmark + " on several rails"}
+	pair, err := d.node.hirePair(ctx, job, d.plan.From, d.plan.Peer, survey{Ports: true})
+	if err != nil {
+		return err
+	}
+	defer pair.close()
+	d.result.Nodes = []NodeReport{pair.members[0].report(), pair.members[1].report()}
+	rails, findings := pairRails(d.plan, pair.sides())
+	if d.note(findings...); len(rails) == 0 && len(findings) > 0 && findings[0].Severity != Fail {
+		return failure("link-layer-mismatch", "choose ports of one kind with --device and --peer-device", "no two of the selected ports can be paired")
+	}
+	for i, r := range rails {
+		t := &track{rail: r, pair: pair}
+		if i > 0 && d.plan.Together {
+			if t.pair, err = d.node.hirePair(ctx, job, d.plan.From, d.plan.Peer, survey{Ports: true}); err != nil {
+				return err
+			}
+			defer t.pair.close()
+		}
+		d.tracks = append(d.tracks, t)
+	}
+	return d.sweep(ctx)
+}
+
+func (d *railDirector) sweep(ctx context.Context) error {
+	p := d.result.Settings
+	d.plannedTurns = p.pointCount() * (len(d.tracks) + score(p.Together))
+	for _, threads := range p.Threads {
+		for _, window := range p.Windows {
+			for _, size := range p.Sizes {
+				one := d.plan
+				one.Sizes, one.Threads, one.Seconds, one.MinGbps, one.Together = []int{size}, []int{threads}, p.Seconds, 0, false
+				if one.Windows != nil { // only a window that was asked for is kept on a slow link
+					one.Windows = []int{window}
+				}
+				if err := d.measurePoint(ctx, one); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// measurePoint runs each rail alone, and then all together if that was asked for.
+func (d *railDirector) measurePoint(ctx context.Context, plan Plan) (err error) {
+	alone := map[*track]Point{}
+	for _, t := range d.working() {
+		if err == nil {
+			err = d.measure(ctx, plan, []*track{t}, alone)
+		}
+	}
+	points, together := alone, map[*track]Point{}
+	if err == nil && d.plan.Together && len(d.working()) > 0 {
+		if err = d.measure(ctx, plan, d.working(), together); len(together) > 0 {
+			points = together
+		}
+	}
+	if len(points) > 0 {
+		total := d.total(points)
+		for i := range total.Rails {
+			if len(together) > 0 {
+				total.Rails[i].AloneGbps = alone[d.tracks[total.Rails[i].Rail]].Gbps
+			}
+		}
+		total.Partial = total.Partial || err != nil
+		d.result.Points = append(d.result.Points, total)
+	}
+	return err
+}
+
+func (d *railDirector) working() []*track {
+	return slices.DeleteFunc(slices.Clone(d.tracks), func(t *track) bool { return t.failed })
+}
+
+// measure runs one point on some rails at once. A rail's failure is not the run's.
+func (d *railDirector) measure(ctx context.Context, plan Plan, tracks []*track, points map[*track]Point) error {
+	plans, runs, results := make([]Plan, len(tracks)), make([]*Run, len(tracks)), make([]Result, len(tracks))
+	var bookings []booking
+	var together gate
+	for i, t := range tracks {
+		plans[i], runs[i] = t.plan(plan), newRun(func() {})
+		plans[i].Force = plan.Force || t.reported != nil // other traffic is looked for once
+		runs[i].gate, bookings = together.pass, append(bookings, booking{&plans[i], t.pair.names(), t.pair.facts, t.rail})
+		together.expect()
+	}
+	if err := seatApart(bookings); err != nil {
+		return err
+	}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		inParallel(counting(0, len(tracks)-1), len(tracks), func(i int) {
+			defer together.leave()
+			results[i] = tracks[i].pair.measureOn(ctx, runs[i], plans[i])
+		})
+	}()
+	d.follow(tracks, runs, done)
+	d.turns++
+	for i, t := range tracks {
+		if len(results[i].Points) > 0 {
+			points[t] = results[i].Points[0]
+		}
+		d.take(t, results[i])
+	}
+	for i, t := range tracks {
+		if results[i].Outcome == Refused && d.result.Transport == "" {
+			refused := slices.IndexFunc(results[i].Findings, func(f Finding) bool { return f.Severity == Fail })
+			return refusal{t.locate(results[i].Findings[refused])}
+		}
+		if err := t.pair.lost(); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
 }

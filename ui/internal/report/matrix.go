@@ -1,0 +1,113 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"fabscope/engine"
+	"fabscope/peers"
+)
+
+// MatrixHeading says what a matrix measured, over what and how.
+func MatrixHeading(r engine.Result) []string {
+	title := "matrix: " + several(len(r.Nodes), "node")
+	if r.Matrix == nil || len(r.Settings.Sizes) == 0 {
+		return []string{title}
+	}
+	if rails := len(r.Matrix.Rails); rails > 1 {
+		title += ", " + several(rails, "rail")
+		if r.Settings.Together {
+			title += " together"
+		}
+	}
+	how := "every pair in " + several(r.Matrix.Rounds, "round")
+	if r.Matrix.Sampled {
+		how = fmt.Sprintf("a sample of %d partners each (--seed %d)", r.Settings.Partners, r.Settings.Seed)
+	}
+	if r.Settings.Serial {
+		how += ", one pair at a time"
+	}
+	return []string{
+		peers.Printable(title + " [" + r.Label() + "]"),
+		fmt.Sprintf("%s writes for %g s each way; %s", engine.FormatSize(r.Settings.Sizes[0]), r.Settings.Seconds, how),
+	}
+}
+
+func several(count int, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", count, noun)
+}
+
+// MatrixRail says what a rail's links were held to.
+func MatrixRail(rail engine.MatrixRail, unit Unit) string {
+	text := "no link works"
+	if rail.TypicalGbps > 0 {
+		text = fmt.Sprintf("typical link %s %s; one below %s stands out", Number(unit.Of(rail.TypicalGbps)), unit, Number(unit.Of(rail.TypicalGbps/max(rail.Tolerance, 1))))
+	}
+	if rail.Cleared > 0 {
+		text += fmt.Sprintf("; %d cleared when measured alone", rail.Cleared)
+	}
+	if rail.Name != "" {
+		text = peers.Printable(rail.Name) + ": " + text
+	}
+	return text
+}
+
+// MatrixConclusion gives the findings, the suspects and the verdict, each group after a blank line.
+func MatrixConclusion(r engine.Result) []string {
+	weight := func(f engine.Finding) int {
+		return slices.Index([]engine.Severity{engine.Fail, engine.Warn, engine.Info}, f.Severity)
+	}
+	findings := slices.SortedStableFunc(slices.Values(r.Findings), func(a, b engine.Finding) int { return weight(a) - weight(b) })
+	lines := slices.Concat(firstLines(findings, "findings", Finding), firstLines(r.Suspects, "suspects", func(s engine.Suspect) string { return "suspect: " + suspectLine(s) }))
+	if r.Verdict == "" {
+		return lines
+	}
+	counts := map[engine.Verdict]int{}
+	for _, link := range r.Links {
+		counts[link.Verdict]++
+	}
+	tally := []string{fmt.Sprintf("%d of %s pass", counts[engine.Passed], several(len(r.Links), "link"))}
+	for _, verdict := range []engine.Verdict{engine.Warned, engine.Flunked, engine.Unchecked} {
+		if counts[verdict] > 0 {
+			tally = append(tally, fmt.Sprintf("%d %s", counts[verdict], verdict))
+		}
+	}
+	if r.Outcome == engine.Stopped {
+		tally = append(tally, "stopped before the end")
+	} else if len(r.Suspects) == 0 {
+		tally = append(tally, "no suspects")
+	}
+	return append(lines, "", peers.Printable(fmt.Sprintf("verdict: %s (%s)", r.Verdict, strings.Join(tally, ", "))))
+}
+
+// firstLines keeps a fabric with everything wrong from scrolling its heat map away.
+func firstLines[T any](entries []T, name string, line func(T) string) []string {
+	const most = 40
+	if len(entries) == 0 {
+		return nil
+	}
+	lines := []string{""}
+	for _, entry := range entries[:min(len(entries), most)] {
+		lines = append(lines, line(entry))
+	}
+	if len(entries) > most {
+		lines = append(lines, fmt.Sprintf("%d more %s are in the JSON", len(entries)-most, name))
+	}
+	return lines
+}
+
+func suspectLine(s engine.Suspect) string {
+	port := func(node, device string) string { return strings.TrimSpace(node + " " + device) }
+	text := port(s.Node, s.Device)
+	if s.Node == "" {
+		arrow := map[bool]string{false: " -> ", true: " <-> "}[s.Direction == "both"]
+		text = "link " + port(s.From, s.FromDevice) + arrow + port(s.To, s.ToDevice)
+	}
+	way := cmp.Or(map[string]string{"both": "both directions", "one": "one direction"}[s.Direction], s.Direction)
+	return peers.Printable(fmt.Sprintf("%s, %s (%s)", text, way, s.Cause))
+}
