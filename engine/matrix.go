@@ -105,8 +105,6 @@ func (m *matrix) prepare(ctx context.Context) error {
 	return ctx.Err()
 }
 
-func (m *matrix) spareBusyPorts(context.Context) error { return nil }
-
 // staffAll readies every node for the next meetings, and names those that are lost.
 func (m *matrix) staffAll(ctx context.Context) {
 	ranks := 1

@@ -14,7 +14,7 @@ func validateRails(p Plan, b Benchmark) error {
 		return checkTogether(p)
 	case b.Latency():
 		return unsupported("name one port, or use `fabscope check`, which times every rail", "%s runs on one pair of ports, but --device names several", b.Name)
-	case p.KeepGoing || p.Continuous || p.IntervalSeconds > 0:
+	case p.KeepGoing || p.Continuous || p.Interval > 0:
 		return unsupported("name one port, or soak them all with `fabscope check --duration`", "--keep-going, --interval and --continuous follow one pair of ports, but --device names several")
 	}
 	return nil

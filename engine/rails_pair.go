@@ -33,13 +33,13 @@ func pairRails(p Plan, sides [2]side) ([]rail, []Finding) {
 	var rails []rail
 	partners := matchPorts(ports[0], ports[1])
 	for near, far := range partners {
-		if far >= 0 && ports[0][near].Active() && ports[1][far].Active() {
+		if far >= 0 && fit(ports[0][near]) && fit(ports[1][far]) {
 			rails = append(rails, rail{ports[0][near], ports[1][far]})
 		}
 	}
 	for end, s := range sides {
 		for i, port := range ports[end] {
-			if paired := end == 0 && partners[i] >= 0 || end == 1 && slices.Contains(partners, i); paired || !port.Active() || len(ports[1-end]) == 0 {
+			if paired := end == 0 && partners[i] >= 0 || end == 1 && slices.Contains(partners, i); paired || !fit(port) || len(ports[1-end]) == 0 {
 				continue
 			}
 			severity := Warn
@@ -51,6 +51,8 @@ func pairRails(p Plan, sides [2]side) ([]rail, []Finding) {
 	}
 	return rails, findings
 }
+
+func fit(port verbs.Port) bool { return unfit(port, "") == nil }
 
 func noPartner(port verbs.Port, node, others string) *Finding {
 	return failure("no-partner", "compare `fabscope devices` on each, and choose ports with --device and --peer-device",

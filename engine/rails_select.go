@@ -131,8 +131,8 @@ func (s side) survey(selection string) ([]verbs.Port, []Finding) {
 	var findings []Finding
 	selected := selectPorts(selection, s.ports)
 	for _, port := range selected {
-		if !port.Active() {
-			findings = append(findings, *inactive(port, s.node).as(severity))
+		if why := unfit(port, s.node); why != nil {
+			findings = append(findings, *why.as(severity))
 		}
 	}
 	for _, name := range selectionNames(selection) {
@@ -140,9 +140,8 @@ func (s side) survey(selection string) ([]verbs.Port, []Finding) {
 			continue // broken devices beside usable ones may be other containers'
 		}
 		missing := failure("port-missing", "see `fabscope devices`, `lspci` and `dmesg` there", "%s has no port %s", s.node, name).at(s.node, name)
-		if i := slices.IndexFunc(s.broken, func(f Finding) bool { return f.Device == "" || namesDevice(name, f.Device) }); i >= 0 {
-			missing = new(s.broken[i]).at(s.node, s.broken[i].Device)
-			missing.Message = "on " + s.node + ", " + missing.Message
+		if broken := s.brokenAmong(name); broken != nil {
+			missing = broken
 		} else if len(s.ports) == 0 {
 			missing = noDevice(s.node).at(s.node, "")
 		}

@@ -22,8 +22,8 @@ type RailFlow struct {
 	AloneGbps float64 `json:"alone_gbps,omitempty"`
 }
 
-// plus adds rates that were each timed apart, so Seconds becomes their mean.
-func (r Rate) plus(other Rate) Rate {
+// beside adds rates that were each timed apart, so Seconds becomes their mean.
+func (r Rate) beside(other Rate) Rate {
 	sum := Rate{Operations: r.Operations + other.Operations, Bytes: r.Bytes + other.Bytes, Gbps: r.Gbps + other.Gbps, Mops: r.Mops + other.Mops}
 	if sum.Mops > 0 {
 		sum.Seconds = float64(sum.Operations) / sum.Mops / 1e6
@@ -31,10 +31,10 @@ func (r Rate) plus(other Rate) Rate {
 	return sum
 }
 
-func (f Flow) plus(other Flow) Flow {
-	sum := Flow{Rate: f.Rate.plus(other.Rate), Sent: sumOf(f.Sent, other.Sent), Lost: sumOf(f.Lost, other.Lost)}
+func (f Flow) beside(other Flow) Flow {
+	sum := Flow{Rate: f.Rate.beside(other.Rate), Sent: sumOf(f.Sent, other.Sent), Lost: sumOf(f.Lost, other.Lost)}
 	if f.Receiver != nil && other.Receiver != nil {
-		sum.Receiver = new(f.Receiver.plus(*other.Receiver))
+		sum.Receiver = new(f.Receiver.beside(*other.Receiver))
 	}
 	if f.LinkShare > 0 && other.LinkShare > 0 {
 		sum.LinkShare = sum.Gbps / (f.Gbps/f.LinkShare + other.Gbps/other.LinkShare)
@@ -69,12 +69,12 @@ func (d *railDirector) total(points map[*track]Point) (total Point) {
 }
 
 func (p *Point) add(rail Point) {
-	p.Flow, p.Partial, p.VerifiedBytes, p.USPerWrite = p.plus(rail.Flow), p.Partial || rail.Partial, sumOf(p.VerifiedBytes, rail.VerifiedBytes), nil
+	p.Flow, p.Partial, p.VerifiedBytes, p.USPerWrite = p.beside(rail.Flow), p.Partial || rail.Partial, sumOf(p.VerifiedBytes, rail.VerifiedBytes), nil
 	p.WarmupOperations += rail.WarmupOperations
 	p.ProbeOperations += rail.ProbeOperations
 	p.ControlMessages += rail.ControlMessages
 	for i := range min(len(p.Directions), len(rail.Directions)) {
-		p.Directions[i].Flow = p.Directions[i].plus(rail.Directions[i].Flow)
+		p.Directions[i].Flow = p.Directions[i].beside(rail.Directions[i].Flow)
 	}
 	for i := range min(len(p.CPU), len(rail.CPU)) {
 		p.CPU[i].Percent, p.CPU[i].HostPercent = p.CPU[i].Percent+rail.CPU[i].Percent, nil

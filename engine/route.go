@@ -77,19 +77,14 @@ func (s side) usable(name string) ([]verbs.Port, error) {
 		all = append(all, port.Name())
 	}
 	named := selectPorts(name, s.ports)
-	active := slices.DeleteFunc(slices.Clone(named), func(port verbs.Port) bool { return !port.Active() })
-	broken := slices.IndexFunc(s.broken, func(f Finding) bool {
-		return slices.ContainsFunc(selectionNames(name), func(name string) bool { return namesDevice(name, f.Device) })
-	})
-	switch {
+	active := slices.DeleteFunc(slices.Clone(named), func(port verbs.Port) bool { return unfit(port, s.node) != nil })
+	switch broken := s.brokenAmong(selectionNames(name)...); {
 	case len(active) > 0:
 		return active, nil
 	case len(named) > 0:
-		return nil, inactive(named[0], s.node)
-	case broken >= 0:
-		finding := s.broken[broken]
-		finding.Message = "on " + s.node + ", " + finding.Message
-		return nil, finding.at(s.node, finding.Device)
+		return nil, unfit(named[0], s.node)
+	case broken != nil:
+		return nil, broken
 	case name == "":
 		return nil, noDevice(s.node).at(s.node, "")
 	}
@@ -98,6 +93,31 @@ func (s side) usable(name string) ([]verbs.Port, error) {
 		remedy = "it has no RDMA device at all, so use --device tcp or load the driver"
 	}
 	return nil, refusal{failure("no-device", remedy, "%s has no port %s", s.node, name).at(s.node, name)}
+}
+
+// unfit returns why a port cannot carry a run, or nil.
+func unfit(port verbs.Port, node string) *Finding {
+	switch {
+	case !port.Active():
+		return inactive(port, node)
+	case port.NoRC:
+		return withoutRC(port, node)
+	}
+	return nil
+}
+
+// brokenAmong returns why a device that the names mean cannot be opened, or nil.
+// Another container's device counts only if it is named outright.
+func (s side) brokenAmong(names ...string) *Finding {
+	for _, f := range s.broken {
+		if slices.ContainsFunc(names, func(name string) bool {
+			return (f.Device == "" || namesDevice(name, f.Device)) && (f.Severity != Info || !selectsSeveral(name))
+		}) {
+			f.Message = "on " + s.node + ", " + f.Message
+			return f.at(s.node, f.Device).as(Fail)
+		}
+	}
+	return nil
 }
 
 // join finds how two ports can address each other.

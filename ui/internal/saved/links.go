@@ -1,8 +1,21 @@
 package saved
 
-import "fabscope/engine"
+import (
+	"strings"
 
-func railColumns(*row, engine.Point) {}
+	"fabscope/engine"
+)
+
+// railColumns lists each rail's figure in one cell, so that every run has the same columns.
+func railColumns(r *row, p engine.Point) {
+	var devices, gbps, alone []string
+	for _, rail := range p.Rails {
+		devices, gbps, alone = append(devices, rail.Device), append(gbps, number(rail.Gbps)), append(alone, unlessZero(rail.AloneGbps))
+	}
+	r.text("rail_devices", strings.Join(devices, " "))
+	r.text("rail_gbps", strings.Join(gbps, " "))
+	r.text("rail_alone_gbps", strings.Join(alone, " "))
+}
 
 // linkRecords returns the header and a row for each link of a check or a matrix.
 func linkRecords(r engine.Result) [][]string {
