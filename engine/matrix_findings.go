@@ -33,7 +33,12 @@ func (m *matrix) remark(f Finding) {
 	if f.Severity == Info && (f.ID == "cpu-starved" || f.ID == "window-narrowed") {
 		return // they speak of a figure's method, which is the matrix's own choice
 	}
-	if f.ID == "no-device" {
+	switch f.ID {
+	case "below-line-rate":
+		return // the typical link is held to that, and the others to the typical link
+	case "high-latency":
+		f.Message = "on at least one link, " + f.Message
+	case "no-device":
 		f.Message = "no node has an RDMA device, so this measures TCP, which is not RDMA"
 	}
 	subject := Finding{ID: f.ID, Node: f.Node, Device: f.Device}
@@ -74,6 +79,9 @@ func (m *matrix) conclude(err error, stopped bool) {
 		for node, report := range p.reports {
 			r.Nodes[node] = report
 		}
+	}
+	if r.Moved = movedCounters(r.Nodes); len(m.planes) > 1 {
+		r.Moved = movedCounters(m.report(true).Ports)
 	}
 	for _, p := range m.planes {
 		m.judge(p)

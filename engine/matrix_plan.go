@@ -84,10 +84,10 @@ func (p Plan) withMatrixDefaults(nodes int) Plan {
 }
 
 // cell returns the plan as one pair of a matrix runs it. The matrix itself
-// applies the pass marks, and has looked for other traffic.
+// applies the pass marks.
 func (p Plan) cell(benchmark string) Plan {
 	b, _ := Lookup(benchmark) // one of the catalogue's
-	p.Peers, p.From, p.Live, p.MatrixSettings, p.MinGbps, p.MaxLatencyUS, p.Force = nil, "", false, MatrixSettings{}, 0, 0, true
+	p.Peers, p.From, p.Live, p.MatrixSettings, p.MinGbps, p.MaxLatencyUS = nil, "", false, MatrixSettings{}, 0, 0
 	p.Seconds = cmp.Or(p.Seconds, cellSeconds)
 	return p.For(b)
 }

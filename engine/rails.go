@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"fabscope/peers"
+	"fabscope/verbs"
 )
 
 func validateRails(p Plan, b Benchmark) error {
@@ -60,7 +61,7 @@ func (n *Node) directRails(ctx context.Context, run *Run, plan Plan, result Resu
 	if err == nil {
 		d.note(railFindings(*r)...)
 	}
-	r.Outcome = outcomeOf(*r, err, stopped)
+	r.Moved, r.Outcome = movedCounters(r.Nodes), outcomeOf(*r, err, stopped)
 	d.publish(Finished, nil, 0)
 }
 
@@ -78,6 +79,14 @@ func (d *railDirector) direct(ctx context.Context) error {
 	rails, findings := pairRails(d.plan, pair.sides())
 	if d.note(findings...); len(rails) == 0 && len(findings) > 0 && findings[0].Severity != Fail {
 		return failure("link-layer-mismatch", "choose ports of one kind with --device and --peer-device", "no two of the selected ports can be paired")
+	}
+	loaded := make([][]verbs.Port, 2)
+	for _, r := range rails {
+		loaded[0], loaded[1] = append(loaded[0], r[0]), append(loaded[1], r[1])
+	}
+	findings, err = pair.busyPorts(ctx, loaded, d.plan.Wary && !d.plan.Force)
+	if d.note(findings...); err != nil {
+		return err
 	}
 	for i, r := range rails {
 		t := &track{rail: r, pair: pair}
@@ -150,7 +159,6 @@ func (d *railDirector) measure(ctx context.Context, plan Plan, tracks []*track, 
 	var together gate
 	for i, t := range tracks {
 		plans[i], runs[i] = t.plan(plan), newRun(func() {})
-		plans[i].Force = plan.Force || t.reported != nil // other traffic is looked for once
 		runs[i].gate, bookings = together.pass, append(bookings, booking{&plans[i], t.pair.names(), t.pair.facts, t.rail})
 		together.expect()
 	}

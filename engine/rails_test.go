@@ -24,7 +24,7 @@ func withDead(ports []verbs.Port, i int) []verbs.Port {
 	return ports
 }
 
-func summarise(findings []Finding) string {
+func placesOf(findings []Finding) string {
 	var words []string
 	for _, f := range findings {
 		words = append(words, fmt.Sprintf("%s %s %s %s", f.Severity, f.ID, f.Node, f.Device))
@@ -96,8 +96,8 @@ func TestRailsArePairedBySubnetAndThenByPCIOrder(t *testing.T) {
 		for _, r := range rails {
 			pairs = append(pairs, strings.ReplaceAll(r[0].Name()+"-"+r[1].Name(), "mlx5_", ""))
 		}
-		if got := strings.Join(pairs, " "); got != c.rails || summarise(findings) != c.findings {
-			t.Errorf("%s: %s; %s", name, got, summarise(findings))
+		if got := strings.Join(pairs, " "); got != c.rails || placesOf(findings) != c.findings {
+			t.Errorf("%s: %s; %s", name, got, placesOf(findings))
 		}
 	}
 }
@@ -122,14 +122,14 @@ func TestALostAdapterDoesNotShiftItsNodesRails(t *testing.T) {
 			}
 		}
 	}
-	if got := summarise(m.result.Findings); len(m.planes) != 3 || got != "fail port-down node2 mlx5_0, fail port-missing node1 mlx5_1" {
+	if got := placesOf(m.result.Findings); len(m.planes) != 3 || got != "fail port-down node2 mlx5_0, fail port-missing node1 mlx5_1" {
 		t.Errorf("%d rails: %s", len(m.planes), got)
 	}
 }
 
 func TestOnlyALoginNodeMayLackAnAdapter(t *testing.T) {
 	m := matrixOf("", nil, adapters(0), nil, adapters(0))
-	if got := summarise(m.result.Findings); len(m.nodes) != 3 || m.result.Transport != TransportVerbs || got != "fail no-device node3 " {
+	if got := placesOf(m.result.Findings); len(m.nodes) != 3 || m.result.Transport != TransportVerbs || got != "fail no-device node3 " {
 		t.Errorf("%d nodes over %s: %s", len(m.nodes), m.result.Transport, got)
 	}
 	if m = matrixOf("", nil, nil, nil); len(m.nodes) != 3 || m.result.Transport != TransportTCP {
@@ -144,7 +144,7 @@ func TestRailsThatHoldEachOtherBackAreNamed(t *testing.T) {
 		r.Points[0].Rails = append(r.Points[0].Rails, RailFlow{Rail: i, Flow: Flow{Rate: Rate{Gbps: gbps}}, AloneGbps: 390})
 	}
 	findings := railFindings(r)
-	if got := summarise(findings); got != "fail below-line-rate  mlx5_1, warn shared-limit  " {
+	if got := placesOf(findings); got != "fail below-line-rate  mlx5_1, warn shared-limit  " {
 		t.Fatal(got)
 	}
 	mustSay(t, findings[1].Message, "mlx5_1, mlx5_2 carried 400 Gb/s, against 780")
