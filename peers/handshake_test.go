@@ -241,7 +241,7 @@ func TestHostBoundAddressesStayOnTheirHost(t *testing.T) {
 		}
 	}
 	leads := []lead{{ID: "1", Address: "127.0.1.1:7"}, {ID: "2", Address: "[fe80::1%eth0]:7"}, {ID: "3", Address: "192.0.2.3:7"}, {ID: "4", Address: "0.0.0.0:7"}, {ID: "5", Address: "name:7"}}
-	if got := fmt.Sprint(remote.usable(leads)); got != "[{3 192.0.2.3:7}]" {
+	if got := remote.usable(leads); len(got) != 1 || got[0] != leads[2] {
 		t.Errorf("passed to another host: %s", got)
 	}
 	if got := local.usable(leads); len(got) != 3 {

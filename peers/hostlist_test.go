@@ -35,7 +35,7 @@ var badHostLists = map[string]string{
 	"10.0.0.256":                 "not a valid IP",
 	"18615":                      "not a valid IP",
 	"1::2::3":                    "not a valid IP",
-	"root@n":                     "cannot contain '@'",
+	"-l@n":                       "not a user's name",
 	"n\x1b":                      "cannot contain",
 	"fe80::1%\x1b":               "cannot contain",
 	"-x":                         "cannot begin",

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -112,4 +113,30 @@ func TestKeyFileThatOthersCanReadIsRefused(t *testing.T) {
 			t.Errorf("mode %o: %v", mode, err)
 		}
 	}
+}
+
+// FuzzCaller sends anything to real agents. Each must hang up, keep its name
+// from a caller without the key, and be ready for the next.
+func FuzzCaller(f *testing.F) {
+	for _, request := range []string{`"news_ms":-1`, `"enlist":true`, `"hire":{"id":"j"},"max_message":-1`} {
+		greeting := encodeFrame(frameGreeting, []byte(`{"id":"1","name":"n",`+request+`}`))
+		rest := slices.Concat(greeting, encodeFrame(frameNickname, []byte("\x1b")), encodeFrame(frameMessage, []byte("1")), encodeFrame(frameGoodbye, []byte("{")))
+		f.Add(append([]byte("fabscope 1.0 open\n"), rest...))
+		f.Add(append([]byte("fabscope 1.0 key\n"), rest...))
+	}
+	f.Add([]byte("fabscope 1.0 key\n\x16\x03\x01\x00\x04\x01\x00\x00\x00"))
+	agents := []*Agent{startAgent(f, Config{Name: "secret", Serve: echo}), startAgent(f, Config{Open: true, Serve: echo})}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		for _, agent := range agents {
+			conn := connect(t, agent).(*net.TCPConn)
+			_ = conn.SetDeadline(time.Now().Add(20 * time.Second))
+			_, _ = conn.Write(data)
+			_ = conn.CloseWrite()
+			answer, err := io.ReadAll(conn)
+			if errors.Is(err, os.ErrDeadlineExceeded) || !agent.IsOpen() && bytes.Contains(answer, []byte("secret")) {
+				t.Fatalf("answered %q, %v", answer, err)
+			}
+			eventually(t, "an idle agent", idle(agent))
+		}
+	})
 }

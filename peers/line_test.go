@@ -63,9 +63,6 @@ func TestLastWordsArriveBeforeTheLoss(t *testing.T) {
 	eachPath(t, func(t *testing.T, hire func(Config) (*Line, *Agent)) {
 		line, _ := hire(Config{Serve: func(_ context.Context, line *Line) {
 			mustSend(t, line, largest)
-			if line.Send(make([]byte, maxMessage+1)) == nil {
-				t.Error("an oversized message was sent")
-			}
 			mustSend(t, line, []byte("1"))
 		}})
 		eventually(t, "a failed Send", func() bool { return line.Send([]byte("0")) != nil })

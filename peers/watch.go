@@ -54,7 +54,7 @@ func (a *Agent) Watch(ctx context.Context, addresses []string) *Watch {
 
 // Join is Watch for a standing agent. It meets the addresses at once, and then
 // visits one node every few seconds, which keeps a cluster of any size connected.
-func (a *Agent) Join(ctx context.Context, addresses []string, _ ...func()) *Watch {
+func (a *Agent) Join(ctx context.Context, addresses []string) *Watch {
 	return a.keepInTouch(ctx, addresses, standing)
 }
 

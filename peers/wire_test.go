@@ -60,7 +60,7 @@ func FuzzHandshake(f *testing.F) {
 			texts = append(texts, node.Job.ID, node.Job.Holder, node.Job.Title)
 		}
 		for _, lead := range (route{}).usable(g.Leads) {
-			texts = append(texts, lead.Address)
+			texts = append(texts, lead.Name, lead.Address)
 		}
 		for _, text := range texts {
 			if !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) || utf8.RuneCountInString(text) > maxTitle {
