@@ -90,7 +90,6 @@ func (m *metronome) deliver(interval Interval) {
 func (m *metronome) witness(e Event) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	e.Seconds = m.run.elapsed()
 	m.events = appendBounded(m.events, e, mostEntries)
 }
 

@@ -30,7 +30,7 @@ func (d *director) hear(rank int, t *tally) {
 	node := d.result.Nodes[rank]
 	for _, event := range t.Events[:min(len(t.Events), mostAtOnce)] {
 		if phrase := event.Phrase(); phrase != "" {
-			e := Event{Node: node.Name, Device: d.route.ports[rank].Name(), What: phrase}
+			e := Event{Seconds: d.run.elapsed(), Node: node.Name, Device: d.route.ports[rank].Name(), What: phrase}
 			d.run.addEvent(e)
 			d.view.metronome.witness(e)
 		}

@@ -29,6 +29,7 @@ func Facts(r engine.Result) []Fact {
 	add("emulated", strconv.FormatBool(r.Emulated))
 	add("method", r.Method)
 	add("version", r.Version)
+	add("nodes", strconv.Itoa(len(r.Nodes)))
 	incidental("started", startTime(r))
 	incidental("complete", strconv.FormatBool(r.Complete))
 	incidental("outcome", string(r.Outcome))
