@@ -22,6 +22,8 @@ type bout struct {
 	// Every is the time between samples, if not a second, and Lap how many of them make an interval.
 	Every time.Duration `json:"every_ns,omitempty"`
 	Lap   int           `json:"lap,omitempty"`
+	// Probe marks single messages, for which a rank has less patience.
+	Probe bool `json:"probe,omitempty"`
 	// Live adds the threads and the histogram to each sample.
 	Live bool `json:"live,omitempty"`
 	// Expected is a generous time for the next completion to take.

@@ -15,7 +15,7 @@ import (
 const (
 	liveSampleEvery, sampleEvery = 100 * time.Millisecond, time.Second
 	// stallLimit is how long nothing may complete, beyond what the link's pace explains.
-	stallLimit = 5 * time.Second
+	stallLimit, probeStallLimit = 5 * time.Second, 2500 * time.Millisecond
 )
 
 // A referee watches the workers through one bout.
@@ -205,6 +205,9 @@ func (b bout) readingGap() time.Duration {
 func (ref *referee) patience() time.Duration {
 	b, p := ref.bout, ref.setup.Plan
 	patience := stallLimit + b.Expected
+	if b.Probe {
+		patience = probeStallLimit + b.Expected
+	}
 	patience += time.Duration(b.Gap * float64(b.Threads*max(b.List, b.SignalEvery)*p.QPs))
 	const longestAckTimeout = 24 // 69 s
 	return patience + 4096*time.Nanosecond<<min(max(ref.setup.Path.AckTimeout, 0), longestAckTimeout)

@@ -148,7 +148,7 @@ func (s *step) probe(ctx context.Context) error {
 		sizes = append(sizes, packet)
 	}
 	for _, size := range sizes {
-		b := bout{Size: size, Window: p.QPs, Threads: slices.Max(p.Threads), List: 1, SignalEvery: 1}
+		b := bout{Size: size, Window: p.QPs, Threads: slices.Max(p.Threads), List: 1, SignalEvery: 1, Probe: true, Every: sampleEvery / 4}
 		b.Count, b.Expected = s.countOfWindow(b.Window), s.pace.generous(b.Size, b.Threads)
 		tallies, err := s.untimed(ctx, b, &s.point.ProbeOperations)
 		if err != nil {
