@@ -1,59 +1,66 @@
-// Screenshots runs the demo in a real terminal and saves its screen as
-// screenshots/explorer.svg. Run it from the root of the checkout.
+// Screenshots drives the explorer in a real terminal, through the demo and over
+// Soft-RoCE in the lab, and saves what it shows as SVG. Run it from the root of
+// the checkout. Arguments name the sittings to take; the default is all.
 package main
 
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/signal"
-	"time"
-
-	"github.com/google/renameio/v2"
+	"slices"
 
 	"fabscope/lab/binary"
 	"fabscope/lab/term"
 )
 
-const (
-	output        = "screenshots/explorer.svg"
-	columns, rows = 96, 32
-	// moment is late in the demo's sweep, when both plots have taken shape.
-	moment = `point 1[67] of 17(?s:.*)▸`
-)
+// A studio is where the pictures go, and what the flags force on all of them.
+type studio struct {
+	program, folder string
+	columns, rows   int
+	light           bool
+}
 
 func main() {
+	var s studio
+	flag.StringVar(&s.folder, "o", "screenshots", "the `folder` to write to")
+	flag.BoolVar(&s.light, "light", false, "take every picture on a light background")
+	flag.Func("size", "take every picture at this `size`, such as 80x24", func(text string) error {
+		_, err := fmt.Sscanf(text, "%dx%d", &s.columns, &s.rows)
+		return err
+	})
+	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	screen, err := captureDemo(ctx)
+	err := s.work(ctx, flag.Args())
 	stop()
-	if err == nil {
-		err = renameio.WriteFile(output, drawSVG(screen, columns, rows), 0o644)
-	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "screenshots:", err)
 		os.Exit(1)
 	}
-	fmt.Println("wrote", output)
 }
 
-func captureDemo(ctx context.Context) (screen string, err error) {
+// work goes on after a sitting that fails, since the others do not depend on it.
+func (s studio) work(ctx context.Context, names []string) (err error) {
 	if err := term.Available(); err != nil {
-		return "", err
+		return err
 	}
-	fabscope, err := binary.Fabscope()
-	if err != nil {
-		return "", err
+	for _, name := range names {
+		if !slices.ContainsFunc(sittings, func(sitting sitting) bool { return sitting.name == name }) {
+			return fmt.Errorf("no sitting is called %q; see screenshots/sittings.go", name)
+		}
 	}
-	terminal, err := term.Start(ctx, term.Host{}, term.Config{
-		Command: `"$PROGRAM" demo`, Env: []string{"PROGRAM=" + fabscope}, Columns: columns, Rows: rows,
-	})
-	if err != nil {
-		return "", err
+	if s.program, err = binary.Fabscope(); err != nil {
+		return err
 	}
-	defer func() { err = errors.Join(err, terminal.Close()) }()
-	if _, err := terminal.WaitFor(ctx, time.Minute, moment); err != nil {
-		return "", err
+	for _, sitting := range sittings {
+		if len(names) > 0 && !slices.Contains(names, sitting.name) {
+			continue
+		}
+		if failure := s.sit(ctx, sitting); failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", sitting.name, failure))
+		}
 	}
-	return terminal.ColouredScreen(ctx)
+	return err
 }

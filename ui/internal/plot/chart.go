@@ -42,13 +42,20 @@ type Series struct {
 	Values []Value
 }
 
-// A Value is what was measured, and the stretch of x that it covers.
-type Value struct{ From, To, Y float64 }
+// A Value is what was measured, and the stretch of x that it covers. One that
+// stands for several reaches from Y down to Least.
+type Value struct{ From, To, Y, Least float64 }
 
 // Add leaves out what cannot be drawn, or lies beside the chart.
-func (s *Series) Add(from, to, y float64) {
-	if Drawable(y) && to >= 0 && from <= 1 {
-		s.Values = append(s.Values, Value{from, to, y})
+func (s *Series) Add(from, to, y float64) { s.AddRange(from, to, y, y) }
+
+// AddRange adds a value that stands for several.
+func (s *Series) AddRange(from, to, least, most float64) {
+	if !Drawable(least) || least > most {
+		least = most
+	}
+	if Drawable(most) && to >= 0 && from <= 1 {
+		s.Values = append(s.Values, Value{from, to, most, least})
 	}
 }
 
@@ -78,8 +85,8 @@ func (c Chart) extent() (least, most float64) {
 	least = math.Inf(1)
 	for _, s := range c.Series {
 		for _, v := range s.Values {
-			if v.Y > 0 && v.Y < least {
-				least = v.Y
+			if v.Least > 0 && v.Least < least {
+				least = v.Least
 			}
 			if v.Y > most {
 				most = v.Y
@@ -167,7 +174,9 @@ func (c Chart) Draw(on Canvas) {
 	for i := min(len(c.Series), MaxSeries) - 1; i >= 0; i-- {
 		a.drawSeries(c, i)
 	}
-	if c.Dotted {
+	if c.Dotted && len(c.Series) == 1 && a.Glyphs == Unicode {
+		a.drawStems(c.Series[0])
+	} else if c.Dotted {
 		a.drawDots(c)
 	}
 	a.drawNotes(labels, c.Notes)
@@ -175,7 +184,7 @@ func (c Chart) Draw(on Canvas) {
 		a.labelCeiling(c.Ceiling, near)
 	}
 	if c.Cursor != nil {
-		a.drawUpright(a.column(*c.Cursor), '│', Strong)
+		a.drawCursor(a.column(*c.Cursor))
 		axis.Put(margin+1+a.column(*c.Cursor), 0, '▴', Strong)
 	}
 }

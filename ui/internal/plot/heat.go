@@ -73,8 +73,8 @@ func (h Heat) Worst() (worst HeatCell) {
 
 const (
 	// A narrow cell is a gap and a glyph; one of figureWidth has room for a number and its mark.
-	narrowWidth, figureWidth, widestCell = 2, 6, 14
-	tallestCell                          = 4
+	narrowWidth, figureWidth, widestCell = 2, 6, 16
+	tallestCell                          = 5
 )
 
 // A HeatGrid is a heat map fitted to a size. Where the cells outnumber the
@@ -98,6 +98,9 @@ func (h Heat) Fit(width, height int, around *HeatCell) HeatGrid {
 	for _, name := range h.Rows {
 		g.labelWidth = max(g.labelWidth, len(name))
 	}
+	if around == nil && g.rows >= height && g.rows > 0 {
+		g.labelWidth += 1 + len(shorten(h.Rows)[g.rows-1]) // blocks are labelled first-last
+	}
 	g.labelWidth = min(g.labelWidth, max(width/4, 4)) + 1
 	width -= g.labelWidth + 1
 	roomDown, roomAcross := max(height-1, 1), max(width/narrowWidth, 1)
@@ -110,10 +113,7 @@ func (h Heat) Fit(width, height int, around *HeatCell) HeatGrid {
 		g.rows, g.columns = divideUp(g.rows, g.Down), divideUp(g.columns, g.Across)
 	}
 	g.cellWidth = min(max(width/max(g.columns, 1), narrowWidth), widestCell)
-	g.cellHeight = min(max(roomDown/max(g.rows, 1), 1), tallestCell, max(g.cellWidth/3, 1))
-	if g.cellHeight == 3 {
-		g.cellHeight = 2 // a figure stands in the middle of an odd number of rows, above the gap
-	}
+	g.cellHeight = min(max(roomDown/max(g.rows, 1), 1), tallestCell, max(g.cellWidth*2/5, 1))
 	g.cellWidth = min(g.cellWidth, figureWidth+2*g.cellHeight)
 	g.places = make([]HeatCell, g.rows*g.columns)
 	for c := range h.Cells {

@@ -13,18 +13,15 @@ func (g HeatGrid) Draw(on Canvas, cursor *HeatCell) {
 		atRow, atColumn = (cursor.Row-g.firstRow)/g.Down, (cursor.Column-g.firstColumn)/g.Across
 	}
 	g.labelColumns(on.Part(g.labelWidth, 0, on.Width, 1), atColumn)
-	names, middle := g.Rows, (g.cellHeight-1)/2
-	if len(names) > 0 && len(names[len(names)-1]) >= g.labelWidth {
-		names = shorten(names)
-	}
+	names, middle := g.rowLabels(), (g.cellHeight-1)/2
 	for row := range g.rows {
 		y, ink := 1+row*g.cellHeight, Plain
 		if row == atRow {
 			ink = Accent.Strong()
 		}
-		on.Part(0, y+middle, g.labelWidth-1, 1).Right(0, ink.Text(names[g.firstRow+row*g.Down]))
+		on.Part(0, y+middle, g.labelWidth-1, 1).Right(0, ink.Text(names[row]))
 		for column := range g.columns {
-			tile := on.Part(g.labelWidth+column*g.cellWidth+1, y, g.cellWidth-1, max(g.cellHeight-1, 1))
+			tile := on.Part(g.labelWidth+column*g.cellWidth+1, y, g.cellWidth-1, g.cellHeight)
 			own := g.Square && g.Down*g.Across == 1 && g.firstRow+row == g.firstColumn+column
 			if c := g.places[row*g.columns+column]; own && c.State == Pending {
 				tile.Centre(middle, Faint.Text(`\`))
@@ -37,6 +34,30 @@ func (g HeatGrid) Draw(on Canvas, cursor *HeatCell) {
 			on.Put(x+g.cellWidth, y+middle, ']', Strong)
 		}
 	}
+}
+
+// rowLabels name a block by its first and last rows: "gpu17-32".
+func (g HeatGrid) rowLabels() []string {
+	labels := make([]string, g.rows)
+	if g.rows == 0 {
+		return nil
+	}
+	short := shorten(g.Rows)
+	for _, names := range [][]string{g.Rows, short} {
+		longest := 0
+		for row := range labels {
+			first := g.firstRow + row*g.Down
+			labels[row] = names[first]
+			if last := min(first+g.Down, len(names)) - 1; last > first {
+				labels[row] += "-" + short[last]
+			}
+			longest = max(longest, len(labels[row]))
+		}
+		if longest < g.labelWidth {
+			break
+		}
+	}
+	return labels
 }
 
 func (g HeatGrid) labelColumns(on Canvas, cursor int) {
@@ -129,7 +150,7 @@ func (g HeatGrid) drawCell(tile Canvas, c HeatCell) {
 	case Broken:
 		ink, text = Bad.Strong().Tile(), "X"
 	case Suspect:
-		if ink.Back != Bad.Fore {
+		if ink != Bad.Tile() {
 			ink = Warn.Tile()
 		}
 		if ink.Bold = true; len(text) >= tile.Width {
@@ -142,8 +163,24 @@ func (g HeatGrid) drawCell(tile Canvas, c HeatCell) {
 	} else if text == "" {
 		text = "·"
 	}
-	tile.Fill(' ', ink)
+	paint(tile, ink)
 	tile.Centre(middle, ink.Text(text))
+}
+
+// paint colours a tile, but for a gap between it and the next one down.
+func paint(tile Canvas, ink Ink) {
+	if tile.Height == 1 {
+		tile.Fill(' ', ink)
+		return
+	}
+	last, rest := tile.Bottom(1)
+	if rest.Fill(' ', ink); tile.Glyphs != Unicode || !tile.Colour || ink.Back == 0 || tile.Height == 4 {
+		return
+	}
+	last.Fill('▀', Ink{Fore: ink.Back})
+	if first, _ := tile.Top(1); tile.Height > 2 {
+		first.Fill('▄', Ink{Fore: ink.Back})
+	}
 }
 
 // Legend explains what the map shows, the most needed part first.

@@ -17,7 +17,7 @@ var (
 	Accent = Ink{Fore: 32}
 	Good   = Ink{Fore: 35}
 	Warn   = Ink{Fore: 172}
-	Bad    = Ink{Fore: 160}
+	Bad    = Ink{Fore: 196}
 	Other  = Ink{Fore: 134}
 	Grey   = Ink{Fore: 244}
 )
@@ -30,8 +30,11 @@ func (i Ink) Strong() Ink {
 
 // Tile returns the ink's colour as a background, under text that reads on it.
 func (i Ink) Tile() Ink {
-	const black, white = 16, 231
-	if i.Fore == Bad.Fore || i.Fore == Accent.Fore || i.Fore == Other.Fore {
+	const black, white, darkRed = 16, 231, 160
+	switch i.Fore {
+	case Bad.Fore:
+		return Ink{Fore: white, Back: darkRed, Bold: i.Bold}
+	case Accent.Fore, Other.Fore:
 		return Ink{Fore: white, Back: i.Fore, Bold: i.Bold}
 	}
 	return Ink{Fore: black, Back: i.Fore, Bold: i.Bold}

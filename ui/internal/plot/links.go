@@ -60,6 +60,15 @@ func Links(result engine.Result, rail int, latency bool, unit report.Unit) Heat 
 				return
 			}
 		}
+		if result.Matrix == nil {
+			return
+		}
+		for _, link := range result.Matrix.Underway {
+			cell := HeatCell{Row: index[link.From], Column: index[link.To], Layer: link.Rail, State: Busy}
+			if (rail == AllRails || link.Rail == rail) && !yield(cell) {
+				return
+			}
+		}
 	}
 	// So many links tell the median well enough, however many there are.
 	const enough = 4096

@@ -14,11 +14,22 @@ func (a area) drawShading(notes []Note) {
 	}
 }
 
-// drawUpright passes behind a line, and through the filling below one.
+// drawUpright passes behind the data.
 func (a area) drawUpright(x int, glyph rune, ink Ink) {
 	for y := range a.Height {
-		if under := a.at(x, y).glyph; !a.isData(x, y) || under == '⣿' || under == '▒' || under == '┊' || under == ':' {
+		if !a.isData(x, y) {
 			a.Put(x, y, glyph, ink)
+		}
+	}
+}
+
+// drawCursor cuts through the filling under a line, but never hides the line.
+func (a area) drawCursor(x int) {
+	for y := a.top; y >= 0; y-- {
+		under := a.at(x, y).glyph
+		filling := (under == '⣿' || under == a.Glyphs.fold('█')) && a.isData(x, y-1)
+		if filling || !a.isData(x, y) || under == a.Glyphs.fold('┊') {
+			a.Put(x, y, '│', Strong)
 		}
 	}
 }
@@ -26,7 +37,7 @@ func (a area) drawUpright(x int, glyph rune, ink Ink) {
 // drawNotes labels the latest first. An earlier label gets the room that is left.
 func (a area) drawNotes(labels Canvas, notes []Note) {
 	free := labels.Width
-	for _, n := range slices.Backward(notes) {
+	for i, n := range slices.Backward(notes) {
 		if n.To < 0 || n.From > 1 {
 			continue
 		}
@@ -43,7 +54,7 @@ func (a area) drawNotes(labels Canvas, notes []Note) {
 		switch length := a.Measure(label); {
 		case x+1+length <= free:
 			room.Write(x+1, 0, label)
-		case free == labels.Width && length <= x:
+		case (free == labels.Width || i == 0) && length <= x:
 			x -= length
 			room.Write(x, 0, label)
 		case free-x > 5:

@@ -25,14 +25,10 @@ func linearScale(most float64, top int) scale {
 		return scale{step: 1, top: top, every: top + 1}
 	}
 	best := scale{step: math.Inf(1), top: top}
-	for every := max((top+3)/6, 1); every <= max(top/2, 1) && every <= 10; every++ {
+	for every := max((top+3)/6, 1); every <= max(top/2, 1) && every <= max(top/4, 4); every++ {
 		if step := RoundUp(most/float64(top)*float64(every)) / float64(every); step < best.step*0.97 {
 			best.step, best.every = step, every
 		}
-	}
-	if best.every == 0 {
-		best.every = top / 5
-		best.step = RoundUp(most/5) / float64(best.every)
 	}
 	return best
 }

@@ -1,6 +1,7 @@
 package plot
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -50,6 +51,9 @@ func (a area) reaches(s Series, across, steps int, joined bool) []reach {
 			from++
 		}
 		for x := from; x <= to; x++ {
+			if v.Least < v.Y {
+				columns[x].take(int(math.Round(a.row(v.Least) * float64(steps))))
+			}
 			columns[x].take(int(math.Round(row)))
 		}
 		for x := before + 1; joined && before >= 0 && x < from; x++ {
@@ -66,6 +70,8 @@ func (a area) drawSeries(c Chart, index int) {
 	switch {
 	case a.Glyphs == Unicode && filled:
 		a.fillBraille(a.reaches(s, 2, 4, false), s.Ink)
+	case filled:
+		a.fillCells(a.reaches(s, 1, 1, false), c.ink(index))
 	case a.Glyphs == Unicode:
 		a.traceBraille(a.reaches(s, 2, 4, c.Dotted), dashes[index], c.ink(index))
 	case c.Dotted:
@@ -93,19 +99,17 @@ func (a area) dot(column, step int, ink Ink) {
 
 // fillBraille is solid up to the least value of a column, and dotted up to the greatest.
 func (a area) fillBraille(columns []reach, ink Ink) {
-	inks := make([]Ink, a.Height+1)
-	for row := range inks {
-		if inks[row] = ink; ink == Plain {
-			inks[row].Fore = depths[min(row*len(depths)/a.Height, len(depths)-1)]
-		}
-	}
 	for x, r := range columns {
 		for step := -1; r.known && step <= r.high; step++ {
 			if step <= r.low || (r.high-step)%2 == 0 {
-				a.dot(x, step, inks[(step+1)/4])
+				a.dot(x, step, cmp.Or(ink, a.depth(step)))
 			}
 		}
 	}
+}
+
+func (a area) depth(step int) Ink {
+	return Ink{Fore: depths[min((step+1)/4*len(depths)/a.Height, len(depths)-1)]}
 }
 
 func (a area) traceBraille(columns []reach, dash int, ink Ink) {
@@ -123,6 +127,21 @@ func (a area) traceBraille(columns []reach, dash int, ink Ink) {
 		}
 		for step := r.low; step <= r.high; step++ {
 			a.dot(x, step, ink)
+		}
+	}
+}
+
+// fillCells is fillBraille in whole cells. What rounds to zero is a line.
+func (a area) fillCells(columns []reach, ink Ink) {
+	for x, r := range columns {
+		for row := 0; r.known && row <= r.high; row++ {
+			glyph := '█'
+			if row > r.low {
+				glyph = '▒'
+			} else if r.low == 0 {
+				glyph = '_'
+			}
+			a.Put(x, a.top-row, glyph, ink)
 		}
 	}
 }
@@ -158,6 +177,18 @@ func (a area) traceCells(columns []reach, index int, ink Ink) {
 			a.Put(x, a.top-from, corners[3], ink)
 		default:
 			a.Put(x, a.top-from, level, ink)
+		}
+	}
+}
+
+// drawStems stands the values of a lone series on the axis. Their tops are more
+// exact than a glyph could be.
+func (a area) drawStems(s Series) {
+	for _, v := range s.Values {
+		x, top := a.column(v.To), int(math.Round(a.row(v.Y)*4))
+		for step := -1; step <= top; step++ {
+			a.dot(2*x, step, a.depth(step))
+			a.dot(2*x+1, step, a.depth(step))
 		}
 	}
 }

@@ -79,12 +79,19 @@ func (f frame) counterList() list {
 			}
 			line = append(line, ink.Text(text))
 		}
-		return listRow{cells: append(line, ink.Text(row.class))}
+		if !f.narrow {
+			line = append(line, ink.Text(row.class))
+		}
+		return listRow{cells: line}
 	}}
 }
 
-func counterParts(on plot.Canvas) (top, charts, table plot.Canvas) {
+func counterParts(on plot.Canvas, counters int) (top, charts, table plot.Canvas) {
 	top, rest := on.Inside().Top(1)
+	if counters == 0 {
+		table, charts = rest.Bottom(1)
+		return top, charts, table
+	}
 	charts, table = split(rest, rest.Width-min(max(rest.Width*9/20, 36), 64)-3)
 	return top, charts, table
 }
@@ -94,7 +101,8 @@ func counterParts(on plot.Canvas) (top, charts, table plot.Canvas) {
 func (f frame) drawCounters(on plot.Canvas) {
 	f.narrow = on.Width < wide
 	on.Panel(plot.Strong.Text(f.unit() + " and both ends' counters"))
-	top, left, right := counterParts(on)
+	l := f.counterList()
+	top, left, right := counterParts(on, l.count)
 	top.Write(0, 0, top.Fit(f.readOut()...))
 	chart, axis := f.timeChart(left.Width)
 	charts, names := []plot.Chart{chart}, f.endNames()
@@ -122,25 +130,27 @@ func (f frame) drawCounters(on plot.Canvas) {
 		section(row, plot.Strong.Text(signal.title).Add(plot.Faint, " none counted"))
 	}
 	drawStack(left, charts...)
-	l := f.counterList()
-	l.focus += (right.Height - 1) / 2
-	on.Caption(f.state(), l.draw(right))
-	switch _, rest := right.Top(1); {
+	var shown plot.Line
+	switch title := plot.Strong.Text("counters"); {
 	case l.count > 0:
+		l.focus += (right.Height - 1) / 2
+		shown = l.draw(right)
 	case f.result.Transport == engine.TransportTCP:
-		rest.Centre(rest.Height/2, plot.Faint.Text("TCP has no port counters"))
+		section(right, title.Add(plot.Faint, " TCP has none"))
 	default:
-		rest.Centre(rest.Height/2, plot.Faint.Text("none has moved"))
+		section(right, title.Add(plot.Faint, " none that matters has moved"))
 	}
+	on.Caption(f.state(), shown)
 }
 
 // moveInCounters goes sideways in time, and scrolls the counters.
 func (f frame) moveInCounters(on plot.Canvas, right, down int) Cursor {
-	_, charts, table := counterParts(on)
+	count := len(f.counterRows())
+	_, charts, table := counterParts(on, count)
 	cursor := f.Cursor
 	if right != 0 {
 		cursor = f.moveInTime(on.Part(0, 0, charts.Width+4, on.Height), right, 0)
 	}
-	cursor.row = step(f.Cursor.row, down, len(f.counterRows())-table.Height+2)
+	cursor.row = step(f.Cursor.row, down, count-table.Height+2)
 	return cursor
 }

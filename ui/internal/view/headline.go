@@ -138,81 +138,40 @@ func (f frame) drawHeadline(on plot.Canvas) {
 		left.Right(y+(left.Height-len(digits))/2, plot.Accent.Strong().Text(row))
 	}
 	_, text = text.Left(2)
+	if nodes := f.result.Nodes; text.Width >= wide && len(nodes) == 2 {
+		var ends plot.Canvas
+		text, ends = split(text, text.Width/2-2)
+		drawEnds(ends, nodes)
+	}
 	apart := max(text.Height/2, 1)
 	text.Write(0, 0, text.Fit(append([]plot.Line{f.caption()}, h.more...)...))
 	text.Write(0, apart, h.setting)
 	f.drawProgress(text.Part(0, 2*apart, min(text.Width, 110), 1))
 }
 
-// state says in a word or two what the run is doing, or how it ended.
-func (f frame) state() plot.Line {
-	switch outcome := f.result.Outcome; {
-	case f.Run.Phase == engine.Reconnecting:
-		return plot.Bad.Strong().Text("✗ reconnecting")
-	case !f.finished():
-		return plot.Accent.Strong().Text("● " + string(f.Run.Phase))
-	case outcome == engine.Done:
-		return plot.Good.Strong().Text("✓ done")
-	case outcome == engine.Stopped:
-		return plot.Warn.Strong().Text("stopped")
-	case outcome == "":
-		return plot.Warn.Strong().Text("unfinished")
-	}
-	return plot.Bad.Strong().Text("✗ " + string(f.result.Outcome))
-}
-
-// drawProgress takes one row. Once a sweep has ended, it says where it levels off.
-func (f frame) drawProgress(on plot.Canvas) {
-	run := f.Run
-	if f.finished() || f.result.Settings.Continuous {
-		parts := f.plateau()
-		if len(parts) == 0 && len(f.result.Samples) > 0 {
-			parts = append(parts, named("time", plot.Duration(f.end())))
-			if !f.latency {
-				least, most := f.extremes()
-				parts = append(parts, named("least", f.bandwidth(least)), named("most", f.bandwidth(most)))
+// drawEnds says which ports a pair uses.
+func drawEnds(on plot.Canvas, nodes []engine.NodeReport) {
+	for i, node := range nodes {
+		parts := []plot.Line{plot.Strong.Text(node.Name)}
+		add := func(known bool, part plot.Line) {
+			if known {
+				parts = append(parts, part)
 			}
 		}
-		if outages := len(f.result.Outages); outages > 0 {
-			parts = slices.Insert(parts, 0, plot.Bad.Text(plural(outages, "outage")))
+		add(node.Device != "", plot.Plain.Text(node.Device))
+		add(node.RateGbps > 0 && node.Emulation == "", plot.Plain.Text(plot.Short(node.RateGbps)+" Gb/s"))
+		add(node.MTU > 0, named("MTU", fmt.Sprint(node.MTU)))
+		add(node.GID != "", named("GID", node.GID))
+		y := i * (on.Height + 1) / 2
+		on.Write(0, y, on.Fit(parts...))
+		parts = nil
+		add(node.Address != "", plot.Faint.Text(node.Address))
+		add(node.Kernel != "", plot.Faint.Text("kernel "+node.Kernel))
+		add(node.Firmware != "", plot.Faint.Text("firmware "+node.Firmware))
+		if on.Height > 3 {
+			on.Write(0, y+1, on.Fit(parts...))
 		}
-		on.Write(0, 0, on.Fit(parts...))
-		return
 	}
-	text := plot.Strong.Text(fmt.Sprintf("%3.0f%%", math.Floor(100*run.Progress)))
-	if run.Planned > 1 && f.kind != engine.KindMatrix && f.kind != engine.KindCheck {
-		text = text.Then(plot.Plain.Text(fmt.Sprintf("point %d of %d", min(len(run.Result.Points)+1, run.Planned), run.Planned)))
-	}
-	if run.Left > 0 {
-		text = text.Then(plot.Plain.Text(plot.Duration(math.Ceil(run.Left.Seconds())) + " left"))
-	}
-	const textWidth = len("100%, point 10 of 10, 1m00s left ") + 2
-	track, rest := on.Left(max(on.Width-textWidth, min(on.Width/4, 10)))
-	track.Bar(run.Progress, plot.Accent)
-	rest.Write(1, 0, text)
-}
-
-// plateau says where a finished sweep levels off.
-func (f frame) plateau() []plot.Line {
-	plateau, ok := f.Run.Result.Plateau()
-	if !ok || !f.finished() {
-		return nil
-	}
-	var from []string
-	if plateau.Size > 0 {
-		from = append(from, "size "+engine.FormatSize(plateau.Size))
-	}
-	if plateau.Window > 0 {
-		from = append(from, fmt.Sprint("window ", plateau.Window))
-	}
-	if plateau.Threads > 0 {
-		from = append(from, plural(plateau.Threads, "thread"))
-	}
-	parts := []plot.Line{plot.Plain.Text("within 5% from ").Add(plot.Good.Strong(), strings.Join(from, ", "))}
-	if plateau.HalfSize > 0 {
-		parts = append(parts, plot.Plain.Text("half from ").Add(plot.Strong, engine.FormatSize(plateau.HalfSize)))
-	}
-	return parts
 }
 
 // Summary gives a run's main figure in a few plain words, for a list.

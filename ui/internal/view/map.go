@@ -5,7 +5,6 @@ import (
 
 	"fabscope/engine"
 	"fabscope/ui/internal/plot"
-	"fabscope/ui/internal/report"
 )
 
 // fitHeat lays a map out and finds its cursor, which stands on the worst cell until it is placed.
@@ -84,11 +83,14 @@ func (f frame) drawMap(on plot.Canvas) {
 	status, room, reading, notes := f.mapParts(on)
 	grid, cursor := f.fitMap(on)
 	if f.finished() {
-		status.Write(0, 0, status.Fit(append([]plot.Line{f.verdict()}, f.mapSummary(grid.Typical, unit)...)...))
+		_, rest := status.Left(status.Write(0, 0, f.verdict()) + 2)
+		rest.Write(0, 0, rest.Fit(f.mapSummary(grid.Typical, unit)...))
 	} else {
-		left, right := status.Left(max(status.Width-30, status.Width/2))
+		left, right := status.Left(max(status.Width-32, status.Width/2))
 		f.drawProgress(left)
-		right.Right(0, plot.Accent.Text(f.stage()))
+		if matrix := f.result.Matrix; matrix != nil {
+			right.Right(0, plot.Accent.Text(matrix.Stage))
+		}
 	}
 	if f.Cursor.placed || f.finished() {
 		drawCentred(room, grid, &cursor)
@@ -170,83 +172,6 @@ func (f frame) twinLink(link engine.Link) (engine.Link, bool) {
 		}
 	}
 	return engine.Link{}, false
-}
-
-// drawMapNotes fills the side of a wide screen: the pair at the cursor, both
-// ways and on every rail, and then the suspects and the findings.
-func (f frame) drawMapNotes(on plot.Canvas, cursor plot.HeatCell) {
-	if at, ok := f.linkAt(cursor); ok {
-		var pair []engine.Link
-		for _, link := range f.result.Links {
-			if link.From == at.From && link.To == at.To || link.From == at.To && link.To == at.From {
-				pair = append(pair, link)
-			}
-		}
-		var top plot.Canvas
-		top, on = on.Top(min(len(pair)+3, on.Height/2))
-		f.linkList(pair).draw(section(top, plot.Strong.Text(at.From+" and "+at.To)))
-	}
-	if suspects := f.suspectLines(); len(suspects) > 0 {
-		var top plot.Canvas
-		top, on = on.Top(min(len(suspects)+2, on.Height/2))
-		writeAbridged(section(top, plot.Strong.Text("Suspects")), suspects)
-	}
-	if lines := findingLines(on, f.result.Findings, on.Height); len(lines) > 0 {
-		writeAbridged(section(on, plot.Strong.Text("Findings")), lines)
-	}
-}
-
-func (f frame) suspectLines() []plot.Line {
-	var lines []plot.Line
-	for _, s := range f.result.Suspects {
-		kind, name := "node ", port(s.Node, s.Device)
-		if s.Node == "" {
-			arrow := " → "
-			if s.Direction == "both" {
-				arrow = " ↔ "
-			}
-			kind, name = "link ", port(s.From, s.FromDevice)+arrow+port(s.To, s.ToDevice)
-		}
-		line := plot.Warn.Strong().Text("! ").Add(plot.Plain, kind).Add(plot.Strong, name)
-		direction := map[string]string{"both": "both ways", "one": "one way only", "sending": "sending only", "receiving": "receiving only"}
-		for _, part := range []string{direction[s.Direction], s.Cause} {
-			if part != "" {
-				line = line.Then(plot.Plain.Text(part))
-			}
-		}
-		lines = append(lines, line)
-	}
-	return lines
-}
-
-func (f frame) linkList(links []engine.Link) list {
-	most := 0.0
-	for _, link := range links {
-		most = max(most, link.Gbps)
-	}
-	l := list{titles: []string{"<link", f.Unit.String(), "µs", "<"}, count: len(links)}
-	if f.other != nil {
-		l.titles = append(l.titles, "vs "+f.otherName())
-	}
-	l.row = func(i int) listRow {
-		link, latency, ink := links[i], absent, plot.Accent
-		if link.LatencyUS > 0 {
-			latency = report.Number(link.LatencyUS)
-		}
-		var verdict plot.Line
-		if link.Verdict != "" {
-			verdict = verdictMark(link.Verdict)
-		}
-		if gravity(link.Verdict) > 0 {
-			verdict, ink = verdict.Add(plot.Plain, " "+link.Cause), verdict[0].Ink
-		}
-		row := listRow{append(cells(linkName(link), f.bandwidth(link.Gbps), latency), verdict), []bar{{share: link.Gbps / most, ink: ink}}}
-		if twin, ok := f.twinLink(link); ok {
-			row.cells = append(row.cells, change(link.Gbps, twin.Gbps, false))
-		}
-		return row
-	}
-	return l
 }
 
 func (f frame) moveInMap(on plot.Canvas, right, down int) Cursor {

@@ -34,7 +34,7 @@ func portRate(p verbs.Port) plot.Line {
 func (f frame) portList(width int) list {
 	ports := f.Node.Ports
 	l := list{count: len(ports), focus: f.portAtCursor(), pointed: true}
-	l.titles = []string{"<port", "<state", "<fabric", "rate", "MTU", "sent", "received", "<" + f.Unit.String()}
+	l.titles = []string{"<port", "<state", "<fabric", "rate", "MTU", "sent " + f.Unit.String(), "received"}
 	if width >= wide {
 		l.titles = slices.Insert(l.titles, 5, "NUMA", "<PCIe", "<firmware")
 	}
@@ -105,7 +105,7 @@ func (f frame) portFacts(on plot.Canvas, p verbs.Port) []plot.Line {
 
 func (f frame) portParts(on plot.Canvas) (table, facts, traffic plot.Canvas) {
 	table, rest := on.Top(min(len(f.Node.Ports), max(on.Height/4, 2)) + 3)
-	facts, traffic = rest.Left(min(rest.Width*3/5, 76))
+	facts, traffic = rest.Left(min(rest.Width*11/20, 76))
 	return table, facts, traffic
 }
 

@@ -22,7 +22,7 @@ func (f frame) drawPresenter(on plot.Canvas) {
 	inside := f.drawAlerts(on, 0).Panel(title)
 	h := f.headline()
 	const textWidth = 26
-	digits := on.Glyphs.Large(h.number(), inside.Width-textWidth-3, max(inside.Height/3, 3))
+	digits := on.Glyphs.Large(h.number(), inside.Width-textWidth-3, max(inside.Height/3, min(inside.Height-8, 5)))
 	margin := min(inside.Height/16, 2)
 	top, rest := inside.Top(len(digits) + margin + 1)
 	width := on.Measure(plot.Plain.Text(digits[0]))

@@ -12,12 +12,9 @@ import (
 const mostRails = 256
 
 func (f frame) railCount() int {
-	count := 0
-	if f.kind != engine.KindMatrix {
-		for _, link := range f.railLinks() {
-			count = max(count, link.Rail+1)
-		}
-		return min(count, mostRails)
+	count := len(f.result.RailNames)
+	if matrix := f.result.Matrix; matrix != nil && len(matrix.Rails) > 0 {
+		return min(len(matrix.Rails), mostRails)
 	}
 	for i := range f.result.Links {
 		count = max(count, f.result.Links[i].Rail+1)
@@ -25,10 +22,19 @@ func (f frame) railCount() int {
 	return min(count, mostRails)
 }
 
-// railLinks are the links of a check, or of a pair run on several rails.
-func (f frame) railLinks() []engine.Link { return f.result.Links }
-
-func (f frame) stage() string { return "" }
+// railLinks are the links of a check, or those of one point of a pair run on several rails.
+func (f frame) railLinks() []engine.Link {
+	if f.kind != engine.KindPair || len(f.result.Points) == 0 || len(f.result.Nodes) < 2 {
+		return f.result.Links
+	}
+	var links []engine.Link
+	for _, rail := range f.result.Points[f.point()].Rails {
+		links = append(links, engine.Link{
+			From: f.result.Nodes[0].Name, To: f.result.Nodes[1].Name, FromDevice: rail.Device, ToDevice: rail.PeerDevice, Rail: rail.Rail,
+		})
+	}
+	return links
+}
 
 // railHeat has a row for each node and a column for each rail. A cell holds the
 // median of the links from and to that port, and stands for the worst of them.
@@ -102,14 +108,44 @@ func (f frame) drawRails(on plot.Canvas) {
 		f.drawMap(on)
 		return
 	}
-	inside, links := on.Panel(plot.Strong.Text("Rails")), f.railLinks()
-	if len(links) == 0 {
-		f.awaiting(inside, "rails")
+	if f.view == Rails {
+		on = f.plotBelow(on, len(f.railLinks())+3)
+	}
+	inside := on.Panel(plot.Strong.Text("Rails"))
+	l, setting := f.linkList(f.result.Links), plot.Line(nil)
+	if f.kind == engine.KindPair && len(f.result.Points) > 0 {
+		point := f.result.Points[f.point()]
+		l, setting = f.railList(point), f.setting(point).Then(f.which(f.point()))
+	}
+	if l.count == 0 {
+		f.awaiting(inside, "figures by rail")
 		return
 	}
-	l := f.linkList(links)
-	l.focus, l.pointed = f.row(len(links), 0), f.view == Rails
-	on.Caption(nil, l.draw(inside))
+	l.focus, l.pointed = f.row(l.count, 0), f.view == Rails
+	on.Caption(setting, l.draw(inside))
+}
+
+// railList also shows what each rail loses by running beside the others.
+func (f frame) railList(point engine.Point) list {
+	l, most := list{titles: []string{"<rail", f.Unit.String()}, count: len(point.Rails)}, 0.0
+	for _, rail := range point.Rails {
+		most = max(most, rail.Gbps, rail.AloneGbps)
+	}
+	if slices.ContainsFunc(point.Rails, func(r engine.RailFlow) bool { return r.AloneGbps > 0 }) {
+		l.titles = append(l.titles, "alone", "together")
+	}
+	l.row = func(i int) listRow {
+		rail := point.Rails[i]
+		name := rail.Device
+		if rail.PeerDevice != name {
+			name += " → " + rail.PeerDevice
+		}
+		return listRow{
+			append(cells(name, f.bandwidth(rail.Gbps), f.bandwidth(rail.AloneGbps)), change(rail.Gbps, rail.AloneGbps, false)),
+			[]bar{{share: rail.Gbps / most, ink: plot.Accent}},
+		}
+	}
+	return l
 }
 
 func (f frame) moveInRails(on plot.Canvas, right, down int) Cursor {
@@ -117,5 +153,5 @@ func (f frame) moveInRails(on plot.Canvas, right, down int) Cursor {
 		return f.moveInMap(on, right, down)
 	}
 	count := len(f.railLinks())
-	return Cursor{placed: true, row: step(f.row(count, 0), down, count)}
+	return Cursor{placed: true, column: step(f.point(), right, len(f.result.Points)), row: step(f.row(count, 0), down, count)}
 }

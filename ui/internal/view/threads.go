@@ -9,12 +9,15 @@ import (
 
 // drawThreads shows each thread's share of the traffic, and what it cost in CPU.
 func (f frame) drawThreads(on plot.Canvas) {
-	inside := on.Panel(plot.Strong.Text("Threads"))
 	if len(f.result.Points) == 0 {
-		f.awaiting(inside, "threads")
+		f.awaiting(on.Panel(plot.Strong.Text("Threads")), "threads")
 		return
 	}
 	point := f.result.Points[f.point()]
+	if f.view == Threads {
+		on = f.plotBelow(on, len(point.PerThread)+7)
+	}
+	inside := on.Panel(plot.Strong.Text("Threads"))
 	if len(point.CPU) > 0 && inside.Height >= 2*len(point.CPU)+2 {
 		var ends plot.Canvas
 		ends, inside = inside.Top(len(point.CPU) + 2)

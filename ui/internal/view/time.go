@@ -80,9 +80,7 @@ func (f frame) series(name string, axis plot.TimeAxis, read reading) plot.Series
 		}
 		least, most := read(s)
 		from, to := axis.Place(min(began, s.Seconds)), axis.Place(s.Seconds)
-		if series.Add(from, to, most); least != most {
-			series.Add(to, to, least)
-		}
+		series.AddRange(from, to, least, most)
 	}
 	return series
 }
@@ -199,6 +197,18 @@ func (f frame) drawTimePanel(on plot.Canvas) {
 		reading = on.Part(0, 0, on.Width-6, 1).Fit(f.readOut()...)
 	}
 	on.Caption(reading, chart.Legend(on.Glyphs))
+}
+
+// plotBelow gives the plot against time what a short table leaves of the
+// canvas, if that is enough, and returns the table's part.
+func (f frame) plotBelow(on plot.Canvas, rows int) plot.Canvas {
+	if on.Height-rows < plot.MinHeight+3 || len(f.result.Samples) == 0 {
+		return on
+	}
+	table, rest := on.Top(rows)
+	f.Cursor = Cursor{}
+	f.drawTimePanel(rest)
+	return table
 }
 
 func (f frame) drawTime(on plot.Canvas) {

@@ -1,0 +1,71 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"fabscope/lab/rxe"
+)
+
+// openLab returns four nodes with one key, and an agent on all but the first.
+// As the lab's tests do, it uses the lab that stands in FABSCOPE_LAB_DIR, if any.
+func openLab(ctx context.Context, program string) (lab *rxe.Lab, err error) {
+	if dir := os.Getenv("FABSCOPE_LAB_DIR"); dir != "" {
+		lab, err = rxe.Attach(dir)
+	} else if err = rxe.Available(); err == nil {
+		lab, err = rxe.Boot(ctx, rxe.Config{Nodes: 4, Rails: 2})
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := equip(ctx, lab, program); err != nil {
+		return nil, errors.Join(err, lab.Close())
+	}
+	return lab, nil
+}
+
+func equip(ctx context.Context, lab *rxe.Lab, program string) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if err := lab.Install(ctx, program); err != nil {
+		return err
+	}
+	key, err := lab.Node(1).Shell(ctx, "fabscope key")
+	if err != nil {
+		return err
+	}
+	var agents []*rxe.Process
+	for _, node := range lab.Nodes()[1:] {
+		agents = append(agents, node.Start("umask 077; mkdir -p ~/.config/fabscope; cat >~/.config/fabscope/key <<KEY\n"+key+"KEY\nexec fabscope serve"))
+	}
+	for _, agent := range agents {
+		if err := agent.WaitFor(ctx, "is listening"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// The faults that are staged in the lab, and what mends them all.
+const (
+	dropLargePackets = `nft 'add table inet staged; add chain inet staged in { type filter hook input priority 0; }
+		add rule inet staged in udp dport 4791 meta length > 1200 drop'`
+	loseSomePackets = "tc qdisc add dev fabric root netem loss 1%"
+	slowSecondRail  = "tc qdisc add dev fabric1 root tbf rate 2mbit burst 16k limit 4m"
+	mend            = "nft delete table inet staged; tc qdisc del dev fabric root; tc qdisc del dev fabric1 root; true"
+)
+
+// stage runs a command on a node of the lab.
+func (c *camera) stage(node int, command string) *camera {
+	if c.err == nil {
+		_, c.err = c.lab.Node(node).Shell(c.ctx, command)
+	}
+	return c
+}
+
+func closeLab(lab *rxe.Lab) error {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	return errors.Join(lab.Everywhere(ctx, mend), lab.Close())
+}

@@ -1,0 +1,55 @@
+package main
+
+const (
+	overTCP  = ", in the demo, over TCP on loopback"
+	emulated = ", over Soft-RoCE between emulated nodes"
+	plotting = `measuring.*over time`
+	judged   = `PASS|WARN|FAIL`
+)
+
+var sittings = []sitting{
+	{name: "tour", command: "demo", columns: 100, rows: 28, script: func(c *camera) {
+		c.await(plotting).watch(3)
+		c.record("tour", "Knobs turn, a link is slowed, and the matrix finds it"+overTCP, func() {
+			c.watch(1.5).press("s s s s s s").watch(2).press("S S S S S S").watch(2).press("Z").watch(2.5)
+			c.press("M").watch(7).await(judged).watch(3)
+		})
+	}},
+	{name: "pair", command: "demo", columns: 100, rows: 30, script: func(c *camera) {
+		c.await(plotting).watch(3).press("s s s s s s").watch(3).press("S S S S S S").watch(3)
+		c.press("Z").watch(3).press("Z m").press("new Space cable Enter").watch(4)
+		c.take("live", "A continuous run, with its knobs and marks"+overTCP)
+		c.press("f").take("presenter", "The presenter's view"+overTCP)
+		c.press("f 2 Left Left Left Left Left Left Left Left").take("time", "A run against time, with the cursor"+overTCP)
+		c.press("Z a s").await(`levels off`).press("Z Enter").await(`point \d+ of`).await(`levels off`)
+		c.press("= 3").take("compare", "A size sweep, laid over one on a slowed link"+overTCP)
+		c.press("r").take("runs", "The runs of a sitting"+overTCP)
+		c.press("b").take("form", "Choosing a benchmark"+overTCP)
+		c.press("n").take("nodes", "The list of nodes"+overTCP)
+		c.press("?").take("keys", "The list of keys")
+	}},
+	{name: "wide", command: "demo", columns: 160, rows: 46, script: func(c *camera) {
+		c.await(plotting).press("a s").await(`levels off`).take("explorer", "A size sweep on a large screen"+overTCP)
+	}},
+	{name: "latency", command: "demo", columns: 100, rows: 30, light: true, script: func(c *camera) {
+		c.await(plotting).press("b e send-lat Enter L").await(`µs over time`).watch(4).press("3")
+		c.take("latency", "The distribution of latency, on a light terminal"+overTCP)
+	}},
+	{name: "fabric", command: "demo", columns: 100, rows: 30, script: func(c *camera) {
+		c.await(plotting).press("Z M").await(judged).take("matrix", "The matrix names a slowed node"+overTCP)
+		c.press("H B b e congestion Enter L").await(`canary's`).watch(4).press("o").watch(4).press("o").watch(4).press("o").watch(4)
+		c.take("congestion", "A canary's latency as the load comes and goes"+overTCP)
+		c.press("H b e random Enter Enter").await(`all arrived`).take("random", "Who sent how many messages to whom"+overTCP)
+		c.press("b e all-to-all Enter Enter").await(`all-to-all.*✓ done`).take("group", "Each node's share of an all-to-all"+overTCP)
+	}},
+	{name: "serial", command: "demo", columns: 80, rows: 24, env: []string{"TERM=vt100", "LC_ALL=C"}, script: func(c *camera) {
+		c.await(plotting).watch(4).press("Z").watch(4).press("Z").watch(4).take("serial", "ASCII at 80x24, as on a serial line"+overTCP)
+	}},
+	{name: "lab", command: "node2 node3 node4 --size 256:256K", columns: 100, rows: 30, inLab: true, script: func(c *camera) {
+		c.await(`node2.*rxe0`).press("Enter").await(`✓ done`).take("roce", "A size sweep"+emulated)
+		c.press("L").await(plotting).watch(5).stage(1, loseSomePackets).watch(5).stage(1, mend).watch(3).press("Tab Tab Tab")
+		c.take("counters", "Both ends' counters while packets are lost"+emulated)
+		c.press("n Home Enter").watch(6).take("ports", "A node's ports and their traffic"+emulated)
+		c.press("x v").await(`stopped`).stage(2, dropLargePackets).press("c").await(judged).take("check", "A check finds an MTU black hole"+emulated)
+	}},
+}
