@@ -1,3 +1,5 @@
+//go:build linux
+
 /* One message at a time. See loop/pingpong.go. */
 #include "clock.h"
 #include "link.h"
@@ -99,62 +101,68 @@ static inline int await_reply(struct ping_pong *p, struct lane *lane, uint64_t n
 	return 0;
 }
 
-/* A read or an atomic is over when it completes, so a spinning worker has nothing else to look at. */
-static inline int await_fetch(struct link *l, struct lane *lane, bool *back)
+/* Even an order to finish waits for one round trip. */
+static inline bool goes_on(const struct ping_pong *p, uint64_t n) { return (!p->count || n < p->count) && ordered(&p->link) <= (n ? GO : FINISH); }
+
+/* A sample is one post and its completion: the histogram is updated between samples. */
+static int fetch_in_turn(struct ping_pong *p)
 {
+	struct link *l = &p->link;
+	struct lane *lane = l->lanes;
+	struct ibv_qp *qp = lane->sender.qp;
 	struct ibv_cq *cq = l->queue->cq;
+	struct ibv_send_wr *wr = &lane->ring->wr, *bad;
 	struct ibv_wc *wc = l->queue->polled;
-	do {
-		int count = cq->context->ops.poll_cq(cq, 1, wc);
-		if (__builtin_expect(count < 0 || (count && wc->status), 0))
-			return count < 0 ? -EIO : (int)wc->status;
-		if (count && lane_of_request(l, wc)) {
-			lane->unconfirmed--;
-			*back = true;
-			return 0;
-		}
-	} while (ordered(l) != HALT);
-	*back = false;
+	typeof(cq->context->ops.post_send) post_send = qp->context->ops.post_send;
+	typeof(cq->context->ops.poll_cq) poll_cq = cq->context->ops.poll_cq;
+	const uint64_t tick = p->tick;
+	for (uint64_t n = 0; goes_on(p, n); n++) {
+		uint64_t sent = ticks(tick);
+		TRY(as_failure(post_send(qp, wr, &bad)));
+		PUBLISH(l->meter->posted, n + 1);
+		int count;
+		while (!(count = poll_cq(cq, 1, wc)) || (count > 0 && !wc->status && !lane_of_request(l, wc)))
+			if (ordered(l) == HALT)
+				return 0;
+		uint64_t round_trip = ticks(tick) - sent;
+		TRY(count < 0 ? -EIO : (int)wc->status);
+		record(l->meter, nanoseconds(tick, round_trip));
+	}
 	return 0;
 }
 
 /* One reading of the clock ends a round trip and starts the next, which is posted before the last is recorded. */
-static inline __attribute__((always_inline)) int ping_with(struct ping_pong *p, const bool only_fetches)
+static int ping_in_turn(struct ping_pong *p)
 {
 	struct link *l = &p->link;
-	struct meter *meter = l->meter;
 	struct lane *lane = l->lanes;
-	const uint64_t tick = p->tick, count = p->count ?: UINT64_MAX;
-	const int64_t start = now();
-	uint64_t first = ticks(tick), sent = first, round_trip = 0, n = 0;
+	uint64_t sent = ticks(p->tick), round_trip = 0;
 	bool back = false;
 	int failure = 0;
-	PUBLISH(meter->start, start);
-	for (; !failure && n < count && ordered(l) <= (n ? GO : FINISH); n++) {
-		if (only_fetches)
-			lane->unconfirmed++, failure = as_failure(post_work(lane->sender.qp, &lane->ring->wr));
-		else
-			failure = post(p, lane, n), PUBLISH(meter->posted, n + 1);
+	for (uint64_t n = 0; !failure && goes_on(p, n); n++) {
+		failure = post(p, lane, n);
+		PUBLISH(l->meter->posted, n + 1);
 		if (back)
-			record(meter, nanoseconds(tick, round_trip));
-		failure = failure ?: only_fetches ? await_fetch(l, lane, &back) : await_reply(p, lane, n, sent, &back);
+			record(l->meter, nanoseconds(p->tick, round_trip));
+		failure = failure ?: await_reply(p, lane, n, sent, &back);
 		back &= !failure;
-		round_trip = ticks(tick) - sent;
+		round_trip = ticks(p->tick) - sent;
 		sent += round_trip;
-		if (!only_fetches && ++lane == l->lanes + p->lanes_in_turn)
+		if (++lane == l->lanes + p->lanes_in_turn)
 			lane = l->lanes;
 	}
 	if (back)
-		record(meter, nanoseconds(tick, round_trip));
-	PUBLISH(meter->posted, n);
-	PUBLISH(meter->end, start + nanoseconds(tick, sent - first));
-	return failure ?: settle(p);
+		record(l->meter, nanoseconds(p->tick, round_trip));
+	return failure;
 }
 
 int ping(struct ping_pong *p)
 {
-	const struct link *l = &p->link;
-	return p->fetches && !l->events && !numbered(l) && p->lanes_in_turn == 1 ? ping_with(p, true) : ping_with(p, false);
+	struct link *l = &p->link;
+	PUBLISH(l->meter->start, now());
+	int failure = p->fetches && !l->events && !numbered(l) && p->lanes_in_turn == 1 ? fetch_in_turn(p) : ping_in_turn(p);
+	PUBLISH(l->meter->end, now());
+	return failure ?: settle(p);
 }
 
 int pong(struct ping_pong *p)

@@ -1,3 +1,5 @@
+//go:build linux
+
 /* Keeping a window full. See loop/stream.go. */
 #include "link.h"
 
