@@ -4,9 +4,9 @@ LINT := $(if $(filter $(LINT_VERSION),$(shell golangci-lint version --short 2>/d
 	go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION))
 
 # -count=1: the test cache cannot see into the programs that tests build and run.
-GO_TEST := FABSCOPE_LAB=required go test -count=1
+GO_TEST := FABSCOPE_LAB=required go test -count=1 -timeout 60m
 
-.PHONY: build test packages lint unit lab bench screenshots
+.PHONY: build test test-long packages lint unit lab portable bench screenshots dist
 
 # The lab's figures mean little while other tests take the CPUs.
 .NOTPARALLEL:
@@ -15,6 +15,9 @@ build:
 	go build -o fabscope .
 
 test: packages lint unit lab
+
+test-long: export FABSCOPE_LONG=1
+test-long: test portable
 
 packages:
 	@lab/install-packages
@@ -27,10 +30,21 @@ unit: packages
 	$(GO_TEST) -race $$(go list ./... | grep -vx fabscope/lab)
 
 lab: packages
-	$(GO_TEST) -timeout 30m ./lab
+	$(GO_TEST) ./lab
 
-bench: packages
+portable:
+	@lab/install-packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+	CGO_ENABLED=1 GOARCH=arm64 CC=aarch64-linux-gnu-gcc go build -o /dev/null .
+	CGO_ENABLED=0 go build -o /dev/null .
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build -o /dev/null .
+	$(GO_TEST) -tags portable -run Conformance ./verbs/tcp
+
+bench:
+	@lab/install-packages iperf3 qperf sockperf
 	go run ./lab/cmd/bench
 
 screenshots: packages
 	go run ./screenshots
+
+dist:
+	packaging/dist

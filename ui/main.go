@@ -7,9 +7,6 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// version is set by release builds: -ldflags "-X fabscope/ui.version=1.2.3".
-var version string
-
 // Main runs the command that args name, and returns the exit code.
 func Main(args []string) int {
 	root := rootCommand()
@@ -22,23 +19,22 @@ func rootCommand() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := exploreCommand()
 	root.Version = productVersion()
-	root.SetVersionTemplate("fabscope {{.Version}}\n")
+	root.SetVersionTemplate("fabscope {{.Version}}" + buildNote + "\n")
 	root.Flags().Bool("version", false, "print the version")
 	root.SilenceErrors, root.SilenceUsage = true, true
-	root.CompletionOptions.DisableDefaultCmd = true
 	root.SetHelpFunc(printHelp)
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(
 		demoCommand(), serveCommand(), runCommand(), checkCommand(), matrixCommand(), peersCommand(), devicesCommand(),
 		benchmarksCommand(), showCommand(), compareCommand(), keyCommand(),
 	)
+	offerCompletions(root)
 	return root
 }
 
+// productVersion is what Go takes from git: the tag, or else the commit and its
+// time, with "+dirty" if files were changed.
 func productVersion() string {
-	if version != "" {
-		return version
-	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}
