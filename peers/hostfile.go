@@ -37,7 +37,9 @@ var (
 	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "", `"`, "", "'", "")
 	// setting matches slots=8 and the like, and the heading of a group of hosts.
 	setting = regexp.MustCompile(`(^|[\s,;])[\w-]+\s*=\s*[^\s,;]*|^\s*\[[A-Za-z][\w-]*\]\s*$`)
-	heading = regexp.MustCompile(`(?i)^\s*(host|node|machine)s?([ _-]?(name|list)s?)?\s*(:\s*$|[,;\t]|$)`)
+	// sentence matches a capitalised word and a plain one.
+	sentence = regexp.MustCompile(`^[A-Z][a-z]+ [a-z]+\b([^-._]|$)`)
+	heading  = regexp.MustCompile(`(?i)^\s*(host|node|machine)s?([ _-]?(name|list)s?)?\s*(:\s*$|[,;\t]|$)`)
 )
 
 func parseHosts(text string) ([]string, error) {
@@ -47,10 +49,11 @@ func parseHosts(text string) ([]string, error) {
 	for line := range strings.Lines(lineEnds.Replace(text)) {
 		number++
 		line, _, _ = strings.Cut(line, "#")
-		if line = strings.TrimSpace(line); line == "" {
+		line = strings.TrimSpace(line)
+		hosts := hostsOn(line)
+		if len(hosts) == 0 {
 			continue
 		}
-		hosts := hostsOn(line)
 		if !begun && heading.MatchString(line) {
 			if begun = true; len(hosts) > 1 && !heading.MatchString(strings.Join(hosts, " ")) {
 				return nil, fmt.Errorf("line %d heads a table of several columns; keep only the column of hosts", number)
@@ -113,7 +116,7 @@ func checkLine(line string, hosts []string) error {
 		return errors.New("an address and a name stand side by side, as in /etc/hosts; keep one of them or, if they are two nodes, put a comma between them")
 	}
 	isProse := func(host string) bool { return slices.Contains(proseWords, strings.ToLower(host)) }
-	if slices.ContainsFunc(hosts, isProse) {
+	if slices.ContainsFunc(hosts, isProse) || sentence.MatchString(line) {
 		return errors.New("it reads like a title, not like hosts; begin it with #")
 	}
 	return nil
