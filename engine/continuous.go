@@ -6,14 +6,10 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"time"
 )
 
 // The room that a continuous run sets up, so that most turns need no new connections.
 const roomySize, roomyWindow, roomyThreads = 1 << 20, 512, 8
-
-// endless is the length of a bout that only a turn ends.
-const endless = maxSeconds * time.Second
 
 var errOutgrown = errors.New("the knobs are beyond what was set up")
 
@@ -140,7 +136,7 @@ func (d *director) admitter() func(Knobs) error {
 
 // finishOnTurn has the initiators end their bout in good order when a knob is turned.
 func (d *director) finishOnTurn(ctx context.Context, b bout, initiators []int) (stop func()) {
-	if !d.asked.Continuous || b.Duration != endless {
+	if !b.Endless {
 		return func() {}
 	}
 	ctx, cancel := context.WithCancel(ctx)

@@ -99,7 +99,7 @@ func (d *director) judge(b bout, tallies [2]tally) error {
 		case t.Fault != nil:
 			makePrintable(&t.Fault.Detail)
 		case far.Fault != nil || !d.ends[rank].role.initiates:
-		case arrived == 0 && (t.Posted >= fewestToBlame || b.Duration > 0 && d.view.phase == Measuring):
+		case arrived == 0 && (t.Posted >= fewestToBlame || b.Duration > 0 && !b.Endless && d.view.phase == Measuring):
 			broke.faults[rank] = &fault{Stalled: true, Detail: fmt.Sprintf("none of %d messages arrived", t.Posted)}
 		case d.checksAtomics() && !slices.Contains(far.Counted[:], t.Completed):
 			broke.faults[rank] = &fault{Corrupt: true, Detail: fmt.Sprintf("%d atomics completed, but they left the target's counter at %d", t.Completed, far.Counted[0])}

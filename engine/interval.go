@@ -124,7 +124,7 @@ func (s *step) lap(b bout, tallies [2]tally, last bool) {
 	if last && point.Operations == 0 {
 		return
 	}
-	interval.Outage = point.Operations == 0 && !b.paced() && s.view.metronome.every > b.Expected
+	interval.Outage = point.Operations == 0 && point.Seconds > b.Expected.Seconds()+2*b.Gap*float64(b.Threads*b.List)/1e9
 	for rank, g := range s.view.gauges {
 		if g.latest.Counters != nil {
 			l.counters[rank] = g.latest.Counters

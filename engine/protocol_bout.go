@@ -22,6 +22,8 @@ type bout struct {
 	// Every is the time between samples, if not a second, and Lap how many of them make an interval.
 	Every time.Duration `json:"every_ns,omitempty"`
 	Lap   int           `json:"lap,omitempty"`
+	// Endless marks a bout that a turn of the knobs may finish at any moment.
+	Endless bool `json:"-"`
 	// Probe marks single messages, for which a rank has less patience.
 	Probe bool `json:"probe,omitempty"`
 	// Live adds the threads and the histogram to each sample.

@@ -57,6 +57,9 @@ func (s *step) measure(ctx context.Context) error {
 	if b.Count == 0 && b.Duration <= 0 {
 		return nil // an outage took the rest of its time
 	}
+	if b.Endless && len(s.run.turned) > 0 {
+		return nil // the knobs have moved on already
+	}
 	s.describeBout(b)
 	v.phase = Measuring
 	s.publish()
@@ -64,8 +67,8 @@ func (s *step) measure(ctx context.Context) error {
 	tallies, err := s.play(ctx, b, func(tallies [2]tally) { s.watch(b, tallies, false) })
 	point := s.reckon(tallies)
 	// Stopping is how a continuous run ends, but it takes what is on the wire for lost.
-	point.Partial = err != nil && (b.Duration != endless || ctx.Err() == nil || s.terms.Plan.lossy())
-	if s.watch(b, tallies, true); err == nil || point.Operations > 0 {
+	point.Partial = err != nil && (!b.Endless || ctx.Err() == nil || s.terms.Plan.lossy())
+	if s.watch(b, tallies, true); point.Operations > 0 || err == nil && !b.Endless {
 		s.keep(point)
 	}
 	if err != nil && ctx.Err() == nil {
@@ -83,7 +86,7 @@ func (s *step) timedBout() bout {
 	p, v, b := s.terms.Plan, &s.view, s.bout(s.window, true)
 	switch b.Count, _ = s.counts(); {
 	case p.Continuous:
-		b.Duration = endless
+		b.Duration, b.Endless = maxSeconds*time.Second, true
 	case b.Count > 0:
 	case v.pointBegan.IsZero():
 		b.Duration = p.duration()

@@ -13,6 +13,7 @@ import (
 	"fabscope/ui/internal/plot"
 	"fabscope/ui/internal/report"
 	"fabscope/ui/internal/saved"
+	"fabscope/ui/internal/view"
 )
 
 const plotWidth, plotHeight = 80, 14
@@ -58,7 +59,7 @@ func show(w io.Writer, result engine.Result, look look, width int) error {
 
 func showRun(w io.Writer, result engine.Result, look look, width int) error {
 	err := report.Text(w, result, look.unit, width)
-	if chart := plot.Sweep(result, look.unit, min(width, plotWidth), plotHeight, look.style); err == nil && chart != "" {
+	if chart := plotOf(result, look, min(width, plotWidth)); err == nil && chart != "" {
 		_, err = fmt.Fprintf(w, "\n%s\n", strings.TrimRight(chart, "\n"))
 	}
 	if err == nil && len(result.Perftest) > 0 {
@@ -71,4 +72,15 @@ func showRun(w io.Writer, result engine.Result, look look, width int) error {
 		_, err = fmt.Fprintln(w, "\nThis run did not reach its end.")
 	}
 	return err
+}
+
+// plotOf draws a sweep against what was swept, and any other run against time.
+func plotOf(result engine.Result, look look, width int) string {
+	const worthPlotting = 4
+	swept := plot.NewSweepAxis(result).Swept() && !result.Settings.Continuous
+	if swept || len(result.Samples) < worthPlotting || width < plot.MinWidth {
+		return plot.Sweep(result, look.unit, width, plotHeight, look.style)
+	}
+	scene := view.Scene{Run: view.Saved("", result), Unit: look.unit, Style: look.style}
+	return strings.Join(view.Time.Draw(scene, width, plotHeight), "\n")
 }

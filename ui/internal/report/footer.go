@@ -26,7 +26,7 @@ func Footer(r engine.Result, unit Unit, width int) []string {
 	}
 	for _, node := range r.Nodes {
 		if node.Priority != nil {
-			lines = append(lines, fmt.Sprintf("%s sent on priority %d.", peers.Printable(end(node)), *node.Priority))
+			lines = append(lines, fmt.Sprintf("%s carried the traffic on priority %d.", peers.Printable(end(node)), *node.Priority))
 		}
 	}
 	if len(r.Moved) > 0 {

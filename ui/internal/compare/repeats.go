@@ -1,0 +1,29 @@
+package compare
+
+import "fabscope/engine"
+
+// WithoutRepeats leaves one point at each place of a run that turns or outages
+// have cut into several: the longest whole one, or else the longest.
+func WithoutRepeats(r engine.Result) engine.Result {
+	if !r.Settings.Continuous && !r.Settings.KeepGoing {
+		return r
+	}
+	type place struct {
+		size, window, threads int
+		canary                string
+		loaded                bool
+	}
+	var points []engine.Point
+	index := map[place]int{}
+	for _, p := range r.Points {
+		at := place{p.Size, p.Window, p.Threads, p.Canary, p.Loaded}
+		switch i, seen := index[at]; {
+		case !seen:
+			index[at], points = len(points), append(points, p)
+		case points[i].Partial && !p.Partial, points[i].Partial == p.Partial && p.Seconds > points[i].Seconds:
+			points[i] = p
+		}
+	}
+	r.Points = points
+	return r
+}
