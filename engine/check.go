@@ -81,6 +81,7 @@ func (c *checker) checkPeer(ctx context.Context, address string) {
 		c.missed(ctx, address, err)
 		return
 	}
+	p.uncounted = true
 	var ends [2]*examinee
 	for rank, selection := range c.plan.selections() {
 		ends[rank] = c.examine(p.members[rank].line.Peer(), p.facts[rank], selection)

@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -55,4 +57,67 @@ func inspectPriority(ends []counted) inspection {
 		return notSeen(stepPriority, "the driver does not count bytes by priority")
 	}
 	return seen(stepPriority, strings.Join(used, ", "))
+}
+
+// count is empty where an end cannot be asked.
+func (l *linkCheck) count(ctx context.Context) (now [2]*facts) {
+	if l.route.overTCP() {
+		return now
+	}
+	if counts, err := l.ranks.count(ctx, l.route.portNames()); err == nil {
+		return counts
+	}
+	return now
+}
+
+// lossSeen spares a lossy link the repeated measurements, which would be slow and tell nothing.
+func (l *linkCheck) lossSeen(ctx context.Context) bool {
+	for rank, now := range l.count(ctx) {
+		if now != nil && l.before[rank] != nil && now.Counters.Since(l.before[rank].Counters).Moved(verbs.Loss) != nil {
+			return true
+		}
+	}
+	return false
+}
+
+func (l *linkCheck) counters(ctx context.Context) {
+	if l.route.overTCP() || l.before[0] == nil || l.nodes == nil {
+		for _, node := range l.nodes {
+			l.relist(node)
+		}
+		l.step(notSeen(stepCounters, map[bool]string{false: "nothing was measured", true: "TCP has no port counters"}[l.route.overTCP()]))
+		return
+	}
+	nodes := slices.Clone(l.nodes)
+	for rank, now := range l.count(ctx) {
+		if nodes[rank].CountersBefore, nodes[rank].CountersAfter = l.before[rank].Counters, nil; now != nil {
+			nodes[rank].CountersAfter = now.Counters
+			if f := throttled(nodes[rank].Name, l.before[rank].System, now.System, l.hardware()); f != nil && f.Severity != Info {
+				l.found = append(l.found, *f)
+			}
+		}
+	}
+	ends := l.judgeLoad(nodes, time.Since(l.loaded), Warn)
+	if priority := inspectPriority(ends); l.rail[0].LinkLayer == verbs.Ethernet && (!priority.unchecked || l.plan.TClass != 0 || l.plan.SL != 0) {
+		l.step(priority)
+	}
+}
+
+// judgeLoad judges what the ends counted while the link was loaded, with errors on the link as severe as given.
+func (l *linkCheck) judgeLoad(nodes []NodeReport, span time.Duration, linkErrors Severity) (ends []counted) {
+	for rank, node := range nodes {
+		ends = append(ends, counted{node.Name, l.rail[rank].Name(), node.CountersAfter.Since(node.CountersBefore)})
+		if priority, known := ends[rank].changes.Priority(); known {
+			node.Priority = &priority
+		}
+		l.relist(node)
+	}
+	layer := inspectCounters(l.rail[:], ends, span, len(l.slow[0])+len(l.slow[1]) > 0)
+	for i, f := range layer.findings {
+		if f.ID == "link-errors" {
+			layer.findings[i].Severity = linkErrors
+		}
+	}
+	l.step(layer)
+	return ends
 }

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"time"
-
-	"fabscope/verbs"
 )
 
 const (
@@ -56,11 +54,10 @@ type reading struct {
 }
 
 func (l *linkCheck) measure(ctx context.Context, p Plan) (reading, error) {
-	if l.loaded.IsZero() {
-		l.loaded = time.Now()
-	}
 	r := l.ranks.measure(ctx, p)
-	l.keepNodes(r.Nodes)
+	if len(r.Nodes) == len(l.ends) && r.Nodes[0].Device != "" {
+		l.nodes = r.Nodes
+	}
 	if !r.Complete || len(r.Points) == 0 {
 		if failures := failuresAmong(r.Findings); len(failures) > 0 {
 			return reading{}, &failures[0]
@@ -80,24 +77,10 @@ func (l *linkCheck) measure(ctx context.Context, p Plan) (reading, error) {
 	return read, nil
 }
 
-// keepNodes stretches the ends' counters over one more measurement.
-func (l *linkCheck) keepNodes(nodes []NodeReport) {
-	if len(nodes) != len(l.ends) || nodes[0].Device == "" {
-		return
-	}
-	nodes = slices.Clone(nodes)
-	for rank, earlier := range l.nodes {
-		if nodes[rank].CountersBefore = earlier.CountersBefore; nodes[rank].CountersAfter == nil {
-			nodes[rank].CountersAfter = earlier.CountersAfter
-		}
-	}
-	l.nodes = nodes
-}
-
 // persistently measures until the marks are met, or for the last time.
 func (l *linkCheck) persistently(ctx context.Context, p Plan) (read reading, err error) {
 	for range tries {
-		if read, err = l.measure(ctx, p); err != nil || read.missed == nil || l.lossSeen() {
+		if read, err = l.measure(ctx, p); err != nil || read.missed == nil || l.lossSeen(ctx) {
 			break
 		}
 	}
@@ -113,6 +96,8 @@ func (l *linkCheck) figure(at Step, layer inspection, directions ...int) {
 }
 
 func (l *linkCheck) latency(ctx context.Context) bool {
+	// The probe's hasty retransmissions are not the link's fault, so counting starts here.
+	l.before, l.loaded = l.count(ctx), time.Now()
 	read, err := l.persistently(ctx, l.benchmark("send-lat", l.slice/2))
 	if err == nil && read.Latency == nil {
 		err = failure("packet-loss", stalledRemedy, "no ping between %s and %s was answered", l.ways[0].From, l.ways[0].To)
@@ -178,7 +163,7 @@ func slowerWay(gbps [2]float64, hardware bool) int {
 // slow direction's best against the other's best.
 func (l *linkCheck) symmetry(ctx context.Context) bool {
 	slow, times := slowerWay([2]float64{l.ways[0].Gbps, l.ways[1].Gbps}, l.hardware()), 1
-	for ; slow >= 0 && times < tries && !l.lossSeen(); times++ {
+	for ; slow >= 0 && times < tries && !l.lossSeen(ctx); times++ {
 		var again [2]float64
 		for from := range l.ways {
 			read, err := l.measure(ctx, l.stream(from, 2*l.slice))
@@ -206,12 +191,6 @@ func (l *linkCheck) symmetry(ctx context.Context) bool {
 		"%s sends to %s at %s, but receives at %s, in each of %d tries", way.From, way.To, gbpsText(way.Gbps), gbpsText(l.ways[1-slow].Gbps), tries)
 	l.figure(l.place(), seen(stepSymmetry, detail, uneven.at(way.From, way.FromDevice).as(Warn)), slow)
 	return true
-}
-
-func (l *linkCheck) lossSeen() bool {
-	return slices.ContainsFunc(l.nodes, func(node NodeReport) bool {
-		return node.CountersAfter.Since(node.CountersBefore).Moved(verbs.Loss) != nil
-	})
 }
 
 // verify uses sends, which every provider can check on arrival.

@@ -21,7 +21,6 @@ func (l *linkCheck) soak(ctx context.Context, peer string, share float64) {
 	l.result.Underway = fmt.Sprintf("%s, %s to %s", stepSoak, place(l.ways[0].FromDevice, l.ways[0].From), l.ways[0].To)
 	began, earlier := time.Now(), len(l.run.Snapshot().Result.Outages)
 	r := l.follow(ctx, p, share)
-	l.keepNodes(r.Nodes)
 	at := l.place()
 	layer := inspectSoak(r, r.Outages[min(earlier, len(r.Outages)):], time.Since(began))
 	if layer.unchecked = ctx.Err() != nil; layer.unchecked {
@@ -33,7 +32,10 @@ func (l *linkCheck) soak(ctx context.Context, peer string, share float64) {
 	}
 	l.checker.step(at, layer)
 	l.found = append(l.found, layer.findings...)
-	l.counters(r.Nodes, time.Since(began), true)
+	// Errors on the link are what a soak is for, unless an outage has brought them on.
+	if severity := map[bool]Severity{true: Fail, false: Warn}[layer.findings == nil]; r.Transport == TransportVerbs {
+		l.judgeLoad(r.Nodes, time.Since(began), severity)
+	}
 }
 
 // follow makes a pair run, whose progress and timeline show as the check's own.

@@ -25,6 +25,7 @@ type director struct {
 	job peers.Job
 	// keepsRanks is set where another plan may follow on the same ranks.
 	keepsRanks bool
+	uncounted  bool
 
 	result Result
 	view   view
@@ -169,10 +170,10 @@ func patienceAfter(ctx context.Context, limit time.Duration) time.Duration {
 func (d *director) releaseRanks(ctx context.Context) [2]*facts {
 	limit, broke := patienceAfter(ctx, d.setupLimit()), d.breakdown != nil
 	// A rank that is lost now takes nothing from what was measured.
-	after := [2]*facts(d.release(limit, bothRanks, ending{Ports: broke && !d.route.overTCP(), Stay: d.keepsRanks || broke}))
+	after := [2]*facts(d.release(limit, bothRanks, ending{Ports: broke && !d.route.overTCP(), Stay: d.keepsRanks || broke, Uncounted: d.uncounted}))
 	d.result.Nodes = slices.Clone(d.result.Nodes)
 	for rank, f := range after {
-		if f != nil {
+		if f != nil && !d.uncounted {
 			d.result.Nodes[rank].CountersAfter = f.Counters
 			d.note(present(throttled(d.members[rank].name, d.ends[rank].facts.System, f.System, isHardware(d.route.ports[rank])))...)
 			d.ends[rank].facts.System = f.System // the next plan answers only for its own time

@@ -114,7 +114,7 @@ func (d *director) brief(rank int, seats seating) error {
 	e.role = t.roleOf(rank)
 	e.shape = t.shape(e.role)
 	e.setup = preparation{
-		terms: t, Rank: rank, Path: path, Events: t.Plan.Events || seats.crowded, CPUs: seats.cpus,
+		terms: t, Rank: rank, Path: path, Events: t.Plan.Events || seats.crowded, CPUs: seats.cpus, Uncounted: d.uncounted,
 		Relaxed: !t.watches() && (t.Plan.Relaxed == on || t.Plan.Relaxed == "" && helps),
 	}
 	return nil

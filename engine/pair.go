@@ -14,6 +14,8 @@ type rankPair struct {
 	node *Node
 	// facts are what each rank said of itself in the survey.
 	facts [2]*facts
+	// uncounted is set by a caller that reads the counters itself, around all its plans.
+	uncounted bool
 	// proof spares the measurements that follow a probe their own.
 	proof proof
 }
@@ -70,7 +72,7 @@ func (p *rankPair) measure(ctx context.Context, plan Plan) Result {
 // measureOn is measure, with snapshots published to the run.
 func (p *rankPair) measureOn(ctx context.Context, run *Run, plan Plan) Result {
 	d := p.node.newDirector(run, plan, p.node.emptyResult(plan))
-	d.keepsRanks = true
+	d.keepsRanks, d.uncounted = true, p.uncounted
 	err := plan.Check()
 	if err == nil {
 		err = d.use(ctx, p)
@@ -79,8 +81,17 @@ func (p *rankPair) measureOn(ctx context.Context, run *Run, plan Plan) Result {
 	return d.result
 }
 
+// count returns each rank's counters of a port, and its use of the CPU quota.
+func (p *rankPair) count(ctx context.Context, ports [2]string) ([2]*facts, error) {
+	if err := p.lost(); err != nil {
+		return [2]*facts{}, err
+	}
+	replies, err := p.exchange(ctx, [2]order{{Count: ports[0]}, {Count: ports[1]}}, func(r reply) bool { return r.Facts != nil })
+	return [2]*facts{replies[0].Facts, replies[1].Facts}, err
+}
+
 // close lets the ranks go, once they have closed their devices.
 func (p *rankPair) close() {
-	p.release(stopLimit, bothRanks, ending{})
+	p.release(stopLimit, bothRanks, ending{Uncounted: true})
 	p.crew.close()
 }

@@ -101,7 +101,7 @@ func (p *rankPair) sound(ctx context.Context, r route, plan Plan, limit time.Dur
 	if err := p.lost(); err != nil {
 		return s, err
 	}
-	defer func() { p.release(patienceAfter(ctx, answerLimit), bothRanks, ending{Stay: true}) }()
+	defer func() { p.release(patienceAfter(ctx, answerLimit), bothRanks, ending{Stay: true, Uncounted: true}) }()
 	var setups [2]order
 	for rank, gid := range r.gids {
 		path, err := r.path(plan, rank, p.members[rank].name)

@@ -23,6 +23,8 @@ type order struct {
 	Glance *glance     `json:"glance,omitempty"`
 	End    *ending     `json:"end,omitempty"`
 	Probe  *probeOrder `json:"probe,omitempty"`
+	// Count asks for the counters of the port of that name, between plans.
+	Count string `json:"count,omitempty"`
 	// Group, as the first order after a survey, makes the rank one of a group.
 	Group *groupOrder `json:"group,omitempty"`
 }
@@ -62,6 +64,8 @@ type ending struct {
 	Ports bool `json:"ports"`
 	// Stay keeps the line and the open device for another plan.
 	Stay bool `json:"stay,omitempty"`
+	// Uncounted saves reading the counters, which takes longer than a short measurement.
+	Uncounted bool `json:"uncounted,omitempty"`
 }
 
 // Facts are what a rank knows of its node.
@@ -84,10 +88,11 @@ type facts struct {
 
 type preparation struct {
 	terms
-	Rank    int        `json:"rank"`
-	Path    verbs.Path `json:"path"`
-	Events  bool       `json:"events,omitempty"`
-	Relaxed bool       `json:"relaxed,omitempty"`
+	Rank      int        `json:"rank"`
+	Path      verbs.Path `json:"path"`
+	Events    bool       `json:"events,omitempty"`
+	Relaxed   bool       `json:"relaxed,omitempty"`
+	Uncounted bool       `json:"uncounted,omitempty"`
 	// CPUs has one for each worker.
 	CPUs []int `json:"cpus,omitempty"`
 }

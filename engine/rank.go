@@ -8,7 +8,6 @@ import (
 
 	"fabscope/peers"
 	"fabscope/verbs"
-	"fabscope/verbs/ibverbs"
 	"fabscope/verbs/loop"
 )
 
@@ -102,6 +101,8 @@ func (r *rank) obey(ctx context.Context, o order) (reply, error) {
 	case o.Prepare != nil && r.device == nil:
 		offer, err := r.prepare(ctx, *o.Prepare)
 		return reply{Offer: offer}, err
+	case o.Count != "":
+		return reply{Facts: count(o.Count)}, nil
 	case o.Glance != nil:
 		return reply{Glanced: o.Glance.take(ctx)}, nil
 	case o.Probe != nil:
@@ -124,18 +125,6 @@ func (r *rank) obey(ctx context.Context, o order) (reply, error) {
 	return reply{}, errOutOfTurn
 }
 
-func (s survey) take() *facts {
-	f := gatherFacts(s)
-	if f.System = readHost(); s.Counters {
-		f.PortCounters = map[string]verbs.Counters{}
-		ports, _ := inventory.recent()
-		for _, port := range ports {
-			f.PortCounters[port.Name()] = ibverbs.Counters(port)
-		}
-	}
-	return f
-}
-
 // untilNextOrder lets the director cut a set-up short, when the other end has failed.
 func (r *rank) untilNextOrder(ctx context.Context) (_ context.Context, stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
@@ -155,7 +144,10 @@ func (r *rank) end(e ending) *facts {
 	if r.release(); !e.Stay {
 		r.free()
 	}
-	ended := &facts{Counters: r.counters(), System: readHost()}
+	ended := &facts{}
+	if !e.Uncounted {
+		ended.Counters, ended.System = r.counters(), readHost()
+	}
 	if e.Ports {
 		ended.Ports, _ = inventory.list(0)
 	}
@@ -164,66 +156,4 @@ func (r *rank) end(e ending) *facts {
 
 func (r *rank) port() verbs.Port {
 	return verbs.Port{Device: r.setup.Path.Device, Number: r.setup.Path.Port}
-}
-
-func (r *rank) counters() verbs.Counters {
-	if device := r.setup.Path.Device; device == "" || device == verbs.TCPDevice {
-		return nil
-	}
-	const cached = 11 * time.Millisecond // the kernel keeps counters for 10 ms
-	time.Sleep(cached)
-	return ibverbs.Counters(r.port())
-}
-
-// A reusable device can free all that was made from it and stay open, which is
-// much quicker than opening it again.
-type reusable interface {
-	verbs.Device
-	// Reuse takes another path from the same device.
-	Reuse(verbs.Path) error
-}
-
-// open readies the device that the path starts from.
-func (r *rank) open(path verbs.Path) (err error) {
-	if r.spare != nil && r.sparePath.Device == path.Device && r.sparePath.Port == path.Port && r.spare.Reuse(path) == nil {
-		r.device, r.spare = r.spare, nil
-		return nil
-	}
-	r.closeSpare()
-	device, err := r.node.open(path)
-	if err == nil {
-		r.device = device
-	}
-	return err
-}
-
-// release frees what one plan set up, but keeps the device open if it can.
-func (r *rank) release() {
-	r.endVigil()
-	for _, w := range r.workers {
-		w.stop()
-	}
-	if len(r.workers) > 0 {
-		addWorkers(-len(r.workers))
-	}
-	if device, ok := r.device.(reusable); ok && device.Reuse(r.setup.Path) == nil {
-		r.spare, r.sparePath = device, r.setup.Path
-	} else if r.device != nil {
-		_ = r.device.Close() // the measurement stands, and nobody could act on it
-	}
-	r.prober.close()
-	r.workers, r.device, r.links, r.prepared, r.prober = nil, nil, nil, nil, nil
-}
-
-func (r *rank) free() {
-	r.release()
-	r.closeSpare()
-	r.repay()
-}
-
-func (r *rank) closeSpare() {
-	if r.spare != nil {
-		_ = r.spare.Close() // as in release
-		r.spare = nil
-	}
 }

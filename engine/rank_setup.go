@@ -38,7 +38,10 @@ func (r *rank) prepare(ctx context.Context, setup preparation) (*offer, error) {
 	if err := r.open(setup.Path); err != nil {
 		return nil, err
 	}
-	region, err := r.device.Register(verbs.RegionConfig{Size: r.shape.bufferBytes(), HugePages: setup.Plan.HugePages, Relaxed: setup.Relaxed, Access: r.access()})
+	region, err := r.device.Register(verbs.RegionConfig{
+		Size: r.shape.bufferBytes(), HugePages: setup.Plan.HugePages, Relaxed: setup.Relaxed,
+		Access: r.access(), ReadInto: r.role.initiates && setup.op() == verbs.Read,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +54,9 @@ func (r *rank) prepare(ctx context.Context, setup preparation) (*offer, error) {
 			return nil, err
 		}
 	}
-	own.Counters = r.counters()
+	if !setup.Uncounted {
+		own.Counters = r.counters()
+	}
 	return own, nil
 }
 
