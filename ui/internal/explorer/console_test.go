@@ -16,6 +16,7 @@ import (
 	"fabscope/lab/need"
 	"fabscope/lab/term"
 	"fabscope/peers"
+	"fabscope/ui/internal/demo"
 	"fabscope/ui/internal/explorer"
 	"fabscope/ui/internal/plot"
 	"fabscope/verbs"
@@ -33,8 +34,11 @@ type setup struct {
 	Peers           []string
 	Plan            engine.Plan
 	Style           plot.Style
-	Demo            bool
-	Columns, Rows   int
+	// Demo is the number of nodes, if this is the demo.
+	Demo          int
+	Columns, Rows int
+	// Shell runs the console from an interactive shell, which has job control.
+	Shell bool
 }
 
 func TestMain(m *testing.M) {
@@ -53,17 +57,21 @@ func beConsole(text string) error {
 	if err := json.Unmarshal([]byte(text), &s); err != nil {
 		return err
 	}
-	node, err := engine.StartNode(peers.Config{Name: s.Name, Listen: "127.0.0.1:0", Open: true})
+	s.Plan.Benchmark, s.Plan.Device, s.Plan.Events = s.Benchmark, verbs.TCPDevice, true
+	config := explorer.Config{Peers: s.Peers, Plan: s.Plan, Style: s.Style, Notice: fmt.Sprint("process ", os.Getpid())}
+	var err error
+	if s.Demo == 0 {
+		config.Node, err = engine.StartNode(peers.Config{Name: s.Name, Listen: anyPort, Open: true})
+	} else if config.Demo, err = demo.Start(s.Demo, "test"); err == nil {
+		config.Node, config.Peers = config.Demo.Nodes[0], config.Demo.Peers()
+	}
 	if err != nil {
 		return err
 	}
-	defer node.Close()
+	defer config.Node.Close()
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	s.Plan.Benchmark, s.Plan.Device = s.Benchmark, verbs.TCPDevice
-	last, err := explorer.Run(ctx, explorer.Config{
-		Node: node, Peers: s.Peers, Plan: s.Plan, Style: s.Style, Notice: fmt.Sprint("process ", os.Getpid()),
-	})
+	last, err := explorer.Run(ctx, config)
 	if last == nil {
 		fmt.Println("left with nothing")
 	} else {
@@ -72,7 +80,7 @@ func beConsole(text string) error {
 	return err
 }
 
-func startNode(t *testing.T, name, listen string) (*engine.Node, string) {
+func startNode(t testing.TB, name, listen string) (*engine.Node, string) {
 	t.Helper()
 	node, err := engine.StartNode(peers.Config{Name: name, Listen: listen, Open: true})
 	if err != nil {
@@ -95,12 +103,22 @@ func open(t *testing.T, s setup) console {
 	}
 	c := console{T: t}
 	need.Met(t, term.Available())
+	program, err := os.Executable()
+	c.must(err)
+	command := `"$PROGRAM"`
+	if s.Shell {
+		command = `HISTFILE= PS1='ready> ' bash --norc -i`
+	}
 	c.terminal, err = term.Start(t.Context(), term.Host{}, term.Config{
-		Command: `"$PROGRAM"`, Columns: s.Columns, Rows: s.Rows,
-		Env: []string{"PROGRAM=" + os.Args[0], consoleVariable + "=" + string(text), "GORACE=atexit_sleep_ms=0", "GOCOVERDIR=" + t.TempDir()},
+		Command: "cd " + peers.Quote(t.TempDir()) + " && " + command, Columns: s.Columns, Rows: s.Rows,
+		Env: []string{"PROGRAM=" + program, consoleVariable + "=" + string(text), "GORACE=atexit_sleep_ms=0", "GOCOVERDIR=" + t.TempDir()},
 	})
 	c.must(err)
 	t.Cleanup(func() { _ = c.terminal.Close() })
+	if s.Shell {
+		c.sees(`ready>`)
+		c.enters(`"$PROGRAM"`)
+	}
 	c.sees(`fabscope`)
 	return c
 }
@@ -132,6 +150,15 @@ func (c console) sees(patterns ...string) string {
 func (c console) reads(pattern string) string {
 	c.Helper()
 	return regexp.MustCompile(pattern).FindStringSubmatch(c.sees(pattern))[1]
+}
+
+// loses waits until the text is off the screen.
+func (c console) loses(text string) {
+	c.Helper()
+	for deadline := time.Now().Add(patience); strings.Contains(c.sees(`quit`), text) && time.Now().Before(deadline); {
+		time.Sleep(50 * time.Millisecond)
+	}
+	c.lacks(c.sees(`quit`), text)
 }
 
 func (c console) lacks(screen, text string) {
