@@ -55,7 +55,7 @@ func (m *model) start(plan engine.Plan, parent *trial) {
 // askIfBusy offers to force a run that stopped short of loading ports with other traffic.
 func (m *model) askIfBusy(t *trial) bool {
 	result := t.final.Result
-	i := slices.IndexFunc(result.Findings, func(f engine.Finding) bool { return f.ID == "port-busy" && f.Severity == engine.Fail })
+	i := slices.IndexFunc(result.Findings, func(f engine.Finding) bool { return f.ID == engine.PortBusy && f.Severity == engine.Fail })
 	if i < 0 || t.plan.Force || t.stopping {
 		return false
 	}
@@ -158,7 +158,9 @@ func (m *model) goLive() { m.start(m.live(m.subject()), nil) }
 func (m *model) survey(from engine.Plan, b engine.Benchmark, nodes []string) engine.Plan {
 	if benchmarkNamed(from.Benchmark).Kind != b.Kind {
 		for _, option := range options {
-			if option.Group != "Path" && option.Name != "events" && option.Name != "force" {
+			// Without a peer there is no path, and only the port counts.
+			keeps := option.Group == "Path" || among("events force", option.Name)
+			if !keeps || len(nodes) == 0 && !among("device from", option.Name) {
 				setOption(&from, option.Name, "")
 			}
 		}

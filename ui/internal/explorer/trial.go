@@ -54,7 +54,7 @@ func (m *model) shownRunning() bool { return m.shown != nil && m.shown == m.curr
 func (m *model) shownEnded() bool   { return m.shown != nil && m.shown != m.current }
 
 func (m *model) begin(plan engine.Plan, parent *trial) {
-	plan.Live = true
+	plan.Live, plan.Wary = true, true
 	t := &trial{plan: plan, run: m.launch(m.ctx, plan), parent: parent}
 	t.Name = m.history.nextName()
 	t.take(t.run.Snapshot())
