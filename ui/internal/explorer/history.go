@@ -136,7 +136,7 @@ func (m *model) forget() {
 
 // drawRuns shows the list and, where there is room, the pointed run below it.
 func (m *model) drawRuns(width, height int) []string {
-	const leastPreview = 16
+	const leastPreview = 13
 	t, trials := m.theme, m.history.trials
 	if len(trials) == 0 {
 		return t.Box("Runs", "", []string{"", t.Faint.Render("  Each run will be listed here. o opens one that was saved.")}, width, height, true)
@@ -144,7 +144,7 @@ func (m *model) drawRuns(width, height int) []string {
 	pointed := m.pointedRun()
 	command := indent(t.abridge(t.command(pointed.command(), width-2), width-2, 2))
 	height -= len(command)
-	upper := max(min(len(trials)+boxRows+1, height/3), 8)
+	upper := min(len(trials)+boxRows+1, max(height/3, 9))
 	if height-upper < leastPreview {
 		return append(m.runsBox(width, height), command...)
 	}

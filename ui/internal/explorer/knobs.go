@@ -145,7 +145,7 @@ func (m *model) knobLine(width int) string {
 		}
 		return t.hint("o", "load "+t.Alert.Render(" ON "))
 	}
-	rate := "max"
+	rate := "unlimited"
 	if knobs.RatePerSecond > 0 {
 		rate = strconv.FormatFloat(knobs.RatePerSecond, 'f', -1, 64) + "/s"
 	} else if knobs.RateGbps > 0 {

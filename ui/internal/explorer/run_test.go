@@ -20,7 +20,7 @@ const (
 )
 
 // endless runs until it is stopped, and gently.
-var endless = engine.Plan{Sizes: []int{4096}, Continuous: true, RatePerSecond: 2000}
+var endless = engine.Plan{Sizes: []int{4096}, SoakSettings: engine.SoakSettings{Continuous: true}, RatePerSecond: 2000}
 
 // settled waits until the table of a live run has a row for a point.
 func (c console) settled(row string) { c.Helper(); c.tab("Table"); c.sees(`\n│[^\n]* ` + row) }

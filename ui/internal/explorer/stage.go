@@ -55,9 +55,10 @@ func (m *model) stageLines(width int) []string {
 			staged = append(staged, m.roster.at(address).name+" "+faults.String())
 		}
 	}
-	keys := strings.Join([]string{
-		t.hint("Z", "slow"), t.hint("D", "delay"), t.hint("X", "cut "+t.Strong.Render(m.roster.at(m.target()).name)), t.hint("B", "slow switch"), t.hint("H", "heal"),
-	}, "  ")
+	hints := []string{
+		t.hint("Z", "slow"), t.hint("D", "delay"), t.hint("X", "cut "+t.Strong.Render(m.roster.at(m.target()).name)), t.hint("H", "heal"), t.hint("B", "slow switch"),
+	}
+	keys := strings.Join(hints, "  ")
 	if len(staged) == 0 {
 		for _, note := range []string{demo.Description, "links shaped to 1 Gb/s"} {
 			if ansi.StringWidth(keys)+len(note) < width {
@@ -67,8 +68,10 @@ func (m *model) stageLines(width int) []string {
 		return []string{keys}
 	}
 	list := t.Alert.Render(t.Clip(" staged: "+strings.Join(staged, "; "), width-1) + " ")
-	if ansi.StringWidth(keys+list) < width {
-		return []string{t.spread(keys, list, width)}
+	for _, keys := range []string{keys, strings.Join(hints[:len(hints)-1], "  ")} {
+		if ansi.StringWidth(keys+list) < width {
+			return []string{t.spread(keys, list, width)}
+		}
 	}
 	return []string{list, keys}
 }

@@ -149,6 +149,9 @@ func (m *model) live(plan engine.Plan) engine.Plan {
 	setOption(&plan, "duration", "")
 	setOption(&plan, "iterations", "")
 	plan.Continuous = true
+	if m.inDemo() && takes(benchmarkNamed(plan.Benchmark), "keep-going") {
+		plan.KeepGoing = true // so that healing a cut shows
+	}
 	return plan
 }
 
@@ -236,7 +239,7 @@ func (m *model) sweepable() bool {
 // askSweep sweeps one setting of the shown run, and holds the others where they are.
 func (m *model) askSweep() {
 	plan := m.subject()
-	plan.Continuous = false
+	plan.Continuous, plan.KeepGoing = false, m.wanted.KeepGoing
 	var answers []binding
 	for _, sweep := range [][3]string{
 		{"s", "size", "1:8M"}, {"w", "window", "1:512"}, {"t", "threads", fmt.Sprint("1-", min(max(runtime.NumCPU(), 2), 16))},

@@ -82,9 +82,9 @@ func (m *model) moveCursor(key string) {
 	}
 }
 
-func (m *model) onMap() bool {
+func (m *model) zoomable() bool {
 	pane, _ := m.pane()
-	return pane == view.Map || pane == view.LatencyMap || pane == view.Senders
+	return slices.Contains([]view.View{view.Map, view.LatencyMap, view.Senders, view.Overview, view.Time, view.Counters}, pane)
 }
 
 func (m *model) onLink() bool {
