@@ -8,16 +8,15 @@ import (
 	"fabscope/lab/term"
 )
 
-func TestExplorerGoesFromChoosingThePeerToAFinishedPlot(t *testing.T) {
-	p := newPair(t)
+// explore opens the explorer on the near node. step presses keys, and waits for a screen that matches.
+func explore(t *testing.T, p pair, args string) (terminal *term.Terminal, step func(keys, pattern string) string) {
 	ctx := t.Context()
-	terminal, err := term.Start(ctx, p.near, term.Config{Command: "fabscope"})
+	terminal, err := term.Start(ctx, p.near, term.Config{Command: "fabscope " + args})
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer terminal.Close()
-	// step presses keys, and waits for a screen that matches.
-	step := func(keys, pattern string) (screen string) {
+	t.Cleanup(func() { _ = terminal.Close() })
+	return terminal, func(keys, pattern string) (screen string) {
 		t.Helper()
 		if keys != "" {
 			p.check(terminal.Press(ctx, strings.Fields(keys)...))
@@ -27,16 +26,20 @@ func TestExplorerGoesFromChoosingThePeerToAFinishedPlot(t *testing.T) {
 		}
 		return screen
 	}
+}
 
+func TestExplorerGoesFromChoosingThePeerToAFinishedPlot(t *testing.T) {
+	p, ctx := newPair(t), t.Context()
+	terminal, step := explore(t, p, "")
 	step("", `node1 +rxe0 +active`)
 	step("a", `Add a peer`)
-	step("node2 Enter", `‹ node2 ›.*node2 +rxe0 +active`)
-	step("Down Right Right Down 1K:4K Enter Down 16 Enter Down Down 300ms Enter", `\$ fabscope run send-bw node2 --size 1K:4K --window 16 --duration 300ms`)
+	step("node2 Enter", `peer +node2.*node2 +rxe0 +active`)
+	step("Right Right Down Down 1K:4K Enter Down 16 Enter Down Down 300ms Enter", `\$ fabscope run send-bw node2 --size 1K:4K --window 16 --duration 300ms`)
 
 	var screen string
-	risen := p.rise(func() { screen = step("Enter", `done +3 of 3 points.*run again`) })
+	risen := p.rise(func() { screen = step("Enter", `done.*enter again`) })
 	const rows = `1K +16 +1 +0\.\d*[1-9].*2K +16 +1 +0\.\d*[1-9].*4K +16 +1 +0\.\d*[1-9]`
-	for _, pattern := range []string{`node1 rxe0 → node2 rxe0`, `software RoCE, emulated`, `Gb/s over time +Gb/s against size`, `(●.*){3}`, `4K +16 +1 +0\.\d*[1-9]`} {
+	for _, pattern := range []string{`node1 rxe0 → node2 rxe0`, `software RoCE, emulated`, `Gb/s over time.*Gb/s against size`, `(●.*){3}`} {
 		if !regexp.MustCompile("(?s)" + pattern).MatchString(screen) {
 			t.Errorf("no %s in:\n%s", pattern, screen)
 		}

@@ -64,7 +64,7 @@ var repeatLine = regexp.MustCompile(`To repeat it:\s+(fabscope run .*)`)
 func TestDemoLeavesACommandThatStillWorks(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	text := u.console("demo --nodes 3").await(`\d +128 +(1 +)?\d+\.\d`).press("q").scrollback(0)
+	text := u.console("demo --nodes 3").await(`least \d`).press("q").scrollback(0)
 	repeat := repeatLine.FindStringSubmatch(text)
 	if repeat == nil || !strings.Contains(text, "demo1 -> demo2 [TCP, not RDMA]") || !strings.Contains(repeat[1], "--device tcp") {
 		t.Fatalf("left:\n%s", text)
@@ -80,10 +80,26 @@ func TestExplorerTakesOptionsAndSavesItsLastResult(t *testing.T) {
 	u := newUser(t)
 	_, peer := u.serve("--name farnode")
 	text := u.console(peer + " --listen 127.0.0.1:0 --benchmark read-bw -d tcp -s 96,3K -t 7 -n 50 -o r.json").
-		await("farnode").press("Enter").await(`3K +7 +(1 +)?\d+\.\d.*[^l*]$`).press("q").scrollback(0)
+		await("farnode").press("Enter").await(`enter again`).press("q").scrollback(0)
 	r := u.saved("r.json")
 	if r.Benchmark != "read-bw" || len(r.Points) != 2 || r.Nodes[1].Name != "farnode" || !strings.Contains(text, r.Command) {
 		t.Errorf("saved %+v, and left:\n%s", r, text)
+	}
+
+	u.write("older.json", u.read("r.json"))
+	u.console("older.json r.json --listen 127.0.0.1:0").await(`r\.json read-bw(?s:.*)saved(?s:.*)older\.json`).press("q").scrollback(0)
+	if text := u.console("none.json").scrollback(2); !strings.Contains(text, "cannot read none.json") {
+		t.Errorf("left:\n%s", text)
+	}
+}
+
+func TestQuittingLeavesTheVerdictOfACheckOrAMatrix(t *testing.T) {
+	t.Parallel()
+	for key, command := range map[string]string{"c": "check", "M": "matrix"} {
+		text := newUser(t).console("demo --nodes 3").await(`s/S size`).press(key).await(`#2 ` + command + `(?s:.*)s save`).press("q").scrollback(0)
+		if !regexp.MustCompile(`(?si)demo2.*(pass|warn).*To repeat it:\s+fabscope ` + command + ` NODE\.\.\. --device tcp`).MatchString(text) {
+			t.Errorf("left:\n%s", text)
+		}
 	}
 }
 
@@ -111,7 +127,7 @@ func TestClosingTheTerminalKeepsTheResult(t *testing.T) {
 		"run": func(u user) console { return u.console(endless + "-o r.json").await(`measuring.* Gb/s`) },
 		"explorer": func(u user) console {
 			options := strings.TrimPrefix(endless, "run write-bw")
-			return u.console(options + "--listen 127.0.0.1:0 -o r.json").await("write-bw").press("Enter").await(`4K +128 +(1 +)?\d+\.\d`)
+			return u.console(options + "--listen 127.0.0.1:0 -o r.json").await("write-bw").press("Enter").await(`Gb/s . \d.* Mop/s`)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -3,6 +3,7 @@ package ui
 import (
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -40,7 +41,7 @@ func (f *lookFlags) look() (look, error) {
 	if err != nil {
 		return look{}, fmt.Errorf("--glyphs: %w", err)
 	}
-	colour := os.Getenv("NO_COLOR") == "" && takesEscapes(os.Stdout)
+	colour := os.Getenv("NO_COLOR") == "" && takesEscapes(os.Stdout) && !strings.HasPrefix(os.Getenv("TERM"), "vt")
 	return look{unit, plot.Style{Glyphs: glyphs, Colour: colour}}, nil
 }
 

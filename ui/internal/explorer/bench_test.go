@@ -26,7 +26,7 @@ func TestTheFormOffersWhatAppliesAndKeepsTheRest(t *testing.T) {
 	// The window means nothing to a latency, but is kept for the way back.
 	c.press("g", "e")
 	c.enters("ib_send_lat")
-	c.lacks(c.sees(`run send-lat \S+ --size 1K:4K --duration 50ms`), "window")
+	c.lacks(c.sees(`run send-lat \S+ --size 1K:4K --duration 50ms`), "  window")
 	c.press("Enter")
 	c.sees(`#1 send-lat node1 → node2`, `TCP, not RDMA`, `enter again`)
 	c.press("b", "e")
@@ -77,7 +77,7 @@ func TestAPeerIsFollowedAsItComesAndGoes(t *testing.T) {
 	c.sees(`Add a peer: gpu\[1-`, `Not accepted: `)
 	c.press("C-u")
 	c.enters(address)
-	c.sees(`▸ \[x\] `+address+` +peer .*peer-refused`, `fail peer-refused.*key`)
+	c.sees(`▸ \[x\] `+address+` +peer .*peer-refused`, `fail peer-refused`, `--key-file`)
 	c.must(stranger.Close())
 	node2, _ := startNode(t, "node2", address)
 	c.sees(`▸ \[x\] node2 +peer +` + address + ` +no RDMA`)

@@ -12,7 +12,7 @@ func TestTheMatrixFindsWhatWasStagedAndACellIsChecked(t *testing.T) {
 		c := open(t, setup{Demo: 4, Style: plot.Style{Glyphs: glyphs}})
 		c.sees(flowing, `X cut demo2`)
 		c.press("n", "Down", "Down", "Z")
-		c.sees(`demo3 .*staged: slowed`, `staged: demo3 slowed to 100 Mb/s`, `X cut demo3`)
+		c.sees(`demo3 .*staged: slowed`, `X cut demo3`, `staged: demo3 slowed to 100 Mb/s`)
 		c.press("M")
 		c.sees(`#2 matrix 4 nodes`, `(?i)suspect[^\n]*demo3`, `staged: demo3`, `enter check link`)
 		c.press("H", "Home", "Down", "Right", "Right", "Right", "Enter")

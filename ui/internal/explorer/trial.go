@@ -183,7 +183,10 @@ func (t *trial) nodes(th theme, ports bool) string {
 		for _, node := range nodes {
 			names[node.Name] = true
 		}
-		return plural(max(len(names), len(t.plan.Peers)), "node")
+		if len(names) == 0 {
+			return plural(len(t.plan.Peers)+1, "node")
+		}
+		return plural(len(names), "node")
 	case len(nodes) == 2:
 		return name(nodes[0]) + " " + arrow + " " + name(nodes[1])
 	case len(nodes) == 1:
