@@ -121,9 +121,17 @@ func (c Chart) Legend(glyphs Glyphs) Line {
 		if c.Dotted {
 			sample = string(dots[i])
 		}
+		if i == 0 && c.stemmed(glyphs) {
+			sample = "⣿"
+		}
 		legend = legend.Add(c.ink(i), sample).Add(Plain, " "+s.Name)
 	}
 	return legend
+}
+
+// stemmed reports whether the first series stands on stems, in place of dots.
+func (c Chart) stemmed(glyphs Glyphs) bool {
+	return c.Dotted && glyphs == Unicode && len(c.Series) > 0 && len(c.Series) <= 2
 }
 
 // Columns returns how many columns the data gets on a canvas so wide.
@@ -174,9 +182,7 @@ func (c Chart) Draw(on Canvas) {
 	for i := min(len(c.Series), MaxSeries) - 1; i >= 0; i-- {
 		a.drawSeries(c, i)
 	}
-	if c.Dotted && len(c.Series) == 1 && a.Glyphs == Unicode {
-		a.drawStems(c.Series[0])
-	} else if c.Dotted {
+	if c.Dotted {
 		a.drawDots(c)
 	}
 	a.drawNotes(labels, c.Notes)

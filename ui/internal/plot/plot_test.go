@@ -143,7 +143,7 @@ func TestWideLatenciesGetALogAxis(t *testing.T) {
 		result.Points = append(result.Points, engine.Point{Size: 8 << i, Latency: &engine.Latency{P50: us, P99: us}})
 	}
 	chart := plot.Sweep(result, report.Gbps, 60, 12, plot.Style{})
-	rows := inked(chart, func(area string) bool { return strings.ContainsAny(area, "●○") })
+	rows := inked(chart, func(area string) bool { return strings.Contains(area, "○") })
 	if wantAll(t, chart, "µs against size (log)"); !slices.Equal(rows, []string{"10k", "10", "1"}) {
 		t.Errorf("the points are misplaced:\n%s", chart)
 	}

@@ -181,7 +181,7 @@ func (a area) traceCells(columns []reach, index int, ink Ink) {
 	}
 }
 
-// drawStems stands the values of a lone series on the axis. Their tops are more
+// drawStems stands the values of a series on the axis. Their tops are more
 // exact than a glyph could be.
 func (a area) drawStems(s Series) {
 	for _, v := range s.Values {
@@ -195,7 +195,13 @@ func (a area) drawStems(s Series) {
 
 // drawDots lets series that coincide take turns.
 func (a area) drawDots(c Chart) {
+	if c.stemmed(a.Glyphs) {
+		a.drawStems(c.Series[0])
+	}
 	for i, s := range slices.Backward(c.Series[:min(len(c.Series), MaxSeries)]) {
+		if i == 0 && c.stemmed(a.Glyphs) {
+			continue
+		}
 		for n, v := range s.Values {
 			x, y := a.column(v.To), a.y(v.Y)
 			taken := slices.ContainsFunc(dots[:], func(dot rune) bool { return a.Glyphs.fold(dot) == a.at(x, y).glyph })

@@ -182,6 +182,16 @@ func measured(value float64, unit string) plot.Line {
 	return plot.Strong.Text(report.Number(value)).Add(plot.Faint, " "+unit)
 }
 
+func messageRate(mops float64) plot.Line {
+	unit := " Mop/s"
+	for _, smaller := range []string{" kop/s", " op/s"} {
+		if mops < 1 {
+			mops, unit = mops*1000, smaller
+		}
+	}
+	return plot.Plain.Text(report.Number(mops)).Add(plot.Faint, unit)
+}
+
 func plural(count int, noun string) string {
 	if count != 1 {
 		noun += "s"

@@ -104,19 +104,18 @@ func (f frame) details(point engine.Point) []plot.Line {
 	if point.Lost != nil && *point.Lost > 0 {
 		more = append(more, plot.Warn.Text(fmt.Sprint(*point.Lost, " lost")))
 	}
-	return append(more, plot.Plain.Text(report.Number(point.Mops)).Add(plot.Faint, " Mop/s"))
+	return append(more, messageRate(point.Mops))
 }
 
-// caption names the figure.
-func (f frame) caption() plot.Line {
-	line := plot.Accent.Strong().Text(f.unit())
+// qualifier says what kind of figure the main one is, where that is not plain.
+func (f frame) qualifier() plot.Line {
 	switch {
 	case f.latency:
-		return line.Add(plot.Faint, " median")
+		return plot.Faint.Text("median")
 	case f.kind == engine.KindGroup:
-		return line.Add(plot.Faint, " in all")
+		return plot.Faint.Text("in all")
 	}
-	return line
+	return nil
 }
 
 func (h headline) number() string {
@@ -144,7 +143,11 @@ func (f frame) drawHeadline(on plot.Canvas) {
 		drawEnds(ends, nodes)
 	}
 	apart := max(text.Height/2, 1)
-	text.Write(0, 0, text.Fit(append([]plot.Line{f.caption()}, h.more...)...))
+	caption := plot.Accent.Strong().Text(f.unit())
+	if qualifier := f.qualifier(); qualifier != nil {
+		caption = append(caption.Add(plot.Plain, " "), qualifier...)
+	}
+	text.Write(0, 0, text.Fit(append([]plot.Line{caption}, h.more...)...))
 	text.Write(0, apart, h.setting)
 	f.drawProgress(text.Part(0, 2*apart, min(text.Width, 110), 1))
 }
@@ -180,7 +183,9 @@ func Summary(run Run, unit report.Unit, glyphs plot.Glyphs) string {
 	var line plot.Line
 	switch h := f.headline(); {
 	case f.kind == engine.KindMatrix || f.kind == engine.KindCheck:
-		line = plot.Plain.Text(string(f.result.Verdict))
+		if f.result.Verdict != "" {
+			line = plot.Plain.Text(string(f.result.Verdict))
+		}
 		if typical := plot.Links(f.result, plot.AllRails, false, unit).Typical; typical > 0 {
 			line = line.Then(measured(typical, unit.String()))
 		}

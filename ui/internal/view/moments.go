@@ -22,8 +22,7 @@ func (f frame) moments() []moment {
 	for _, mark := range f.result.Marks {
 		m := moment{seconds: mark.Seconds, short: mark.Text, long: mark.Text, ink: plot.Plain}
 		if mark.Own {
-			m.short, m.ink = `"`+mark.Text+`"`, plot.Other.Strong()
-			m.long = m.short
+			m.long, m.ink = `"`+mark.Text+`"`, plot.Other.Strong()
 		}
 		moments = append(moments, m)
 	}

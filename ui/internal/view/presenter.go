@@ -21,26 +21,24 @@ func (f frame) drawPresenter(on plot.Canvas) {
 	}
 	inside := f.drawAlerts(on, 0).Panel(title)
 	h := f.headline()
-	const textWidth = 26
-	digits := on.Glyphs.Large(h.number(), inside.Width-textWidth-3, max(inside.Height/3, min(inside.Height-8, 5)))
-	margin := min(inside.Height/16, 2)
-	top, rest := inside.Top(len(digits) + margin + 1)
-	width := on.Measure(plot.Plain.Text(digits[0]))
-	figure, text := top.Part((top.Width-width-textWidth-3)/2, margin, top.Width, len(digits)).Left(width + 3)
+	unit := plot.Accent.Strong().Text(f.unit())
+	beside := on.Measure(unit) + 2
+	digits := on.Glyphs.Large(h.number(), inside.Width-beside, max(inside.Height*3/7, min(inside.Height-8, 5)))
+	margin := min(inside.Height/20, 2)
+	top, rest := inside.Top(len(digits) + 2*margin + 1)
+	x := (top.Width - on.Measure(plot.Plain.Text(digits[0])) - beside) / 2
 	for y, row := range digits {
-		figure.Write(0, y, plot.Accent.Text(row))
+		if end := top.Write(x, margin+y, plot.Accent.Text(row)); y == len(digits)-1 {
+			top.Write(end+2, margin+y, unit)
+		}
 	}
-	lines := []plot.Line{f.caption(), f.label()}
+	parts := []plot.Line{f.label()}
 	if f.result.Benchmark == engine.Congestion {
-		lines = append(lines, f.loadState())
+		parts = append(parts, f.loadState())
 	} else if f.finished() || f.Run.Phase == engine.Reconnecting {
-		lines = append(lines, f.state())
+		parts = append(parts, f.state())
 	}
-	lines = append(lines, h.more[:min(len(h.more), 1)]...)
-	apart := min(max(text.Height/5, 1), 2)
-	for i, line := range lines {
-		text.Write(0, max(text.Height-1-apart*(len(lines)-1), 0)+apart*i, line)
-	}
+	top.Centre(top.Height-1, top.Fit(append(append(parts, f.qualifier()), h.more...)...))
 	chart, _ := f.timeChart(rest.Width)
 	if f.presentsSweep() {
 		chart, _ = f.sweepChart()

@@ -224,9 +224,11 @@ func (f frame) drawTime(on plot.Canvas) {
 	top.Write(0, 0, top.Fit(f.readOut()...))
 	charts := []plot.Chart{chart}
 	if rest.Height >= tall-8 && f.result.Benchmark != engine.Congestion {
-		rate := f.series("", axis, func(s *engine.Sample) (float64, float64) { return s.Extremes().Mops[0], s.Extremes().Mops[1] })
+		rate := f.series("", axis, func(s *engine.Sample) (float64, float64) {
+			return 1e6 * s.Extremes().Mops[0], 1e6 * s.Extremes().Mops[1]
+		})
 		rate.Ink = plot.Good
-		charts = append(charts, f.under(axis, "Mop/s", rate))
+		charts = append(charts, f.under(axis, "op/s", rate))
 	}
 	if f.result.Benchmark == engine.Congestion {
 		charts = append(charts, f.loadChart(axis))

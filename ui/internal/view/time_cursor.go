@@ -62,7 +62,7 @@ func (f frame) readOut() []plot.Line {
 	if f.result.Benchmark == engine.Congestion {
 		return append(parts, named("load", f.bandwidth(s.Gbps)+" "+f.Unit.String()))
 	}
-	parts = append(parts, plot.Plain.Text(report.Number(s.Mops)).Add(plot.Faint, " Mop/s"))
+	parts = append(parts, messageRate(s.Mops))
 	if point := s.Point - f.result.DroppedPoints; point >= 0 && point < len(f.result.Points) {
 		parts = append(parts, f.setting(f.result.Points[point]))
 	}

@@ -134,8 +134,7 @@ func For(run Run) []View {
 	case f.kind == engine.KindCheck:
 		add(true, Steps)
 		add(f.railCount() > 1, Rails)
-		add(len(f.result.Samples) > 0, Time)
-		add(len(f.result.Samples)+len(f.result.Moved) > 0, Counters)
+		add(f.result.Settings.Seconds > 0 || len(f.result.Samples) > 0, Time, Counters)
 	case f.result.Benchmark == engine.Congestion:
 		add(true, Impact, Time, Ranks)
 	default:
@@ -143,7 +142,7 @@ func For(run Run) []View {
 		add(true, Overview)
 		add(f.railCount() > 1, Rails)
 		add(true, Time)
-		add(f.sweepAxis().Swept(), Sweep)
+		add(f.sweepAxis().Swept() || f.result.Settings.Continuous, Sweep)
 		add(f.latency, Latency)
 		add(f.kind == engine.KindGroup, Ranks)
 		add(f.kind == engine.KindPair, Threads, Counters)

@@ -108,7 +108,7 @@ func TestAnotherRunIsLaidOverWithTheDifferenceInPercent(t *testing.T) {
 	want(t, draw(view.Overview, scene), `\+50.0% vs 59.97 in #1`)
 	want(t, draw(view.Time, scene), `\+50.0% vs 59.97 in #1`)
 	want(t, draw(view.Table, scene), `1M .* 89.96 .* 59.97 \+50.0%`)
-	want(t, draw(view.Sweep, moved(view.Sweep, scene, -8, 0)), `size 4K · 80.21 Gb/s · \+50.0% vs 53.47 in #1`, "● #2 ○ #1")
+	want(t, draw(view.Sweep, moved(view.Sweep, scene, -8, 0)), `size 4K · 80.21 Gb/s · \+50.0% vs 53.47 in #1`, "⣿ #2 ○ #1")
 	want(t, draw(view.Latency, view.Scene{Run: latencies(2), Over: named("#1", latencies(4))}), "p99 4.000 8.000 -50.0%")
 	want(t, draw(view.Overview, view.Scene{Run: sweep(90), Over: named("#1", latencies(4))}), "nothing like it in #1")
 }
@@ -117,7 +117,7 @@ func TestMarksAndOutagesStandAtTheirTimes(t *testing.T) {
 	run := soak()
 	run.Result.Marks[0].Seconds, run.Result.Outages[0].Start, run.Result.Marks[1].Seconds = 5, 10, 15
 	screen := draw(view.Time, view.Scene{Run: run})
-	for mark, tick := range map[string]string{"▾window 64": " 5s ", "▾outage 1.5s": "10s ", `▾"new switch"`: "15s "} {
+	for mark, tick := range map[string]string{"▾window 64": " 5s ", "▾outage 1.5s": "10s ", "▾new switch": "15s "} {
 		if at := columnOf(screen, mark); at != columnOf(screen, tick)+len(tick)/2-strings.Count(tick, "1") {
 			t.Errorf("%s is in column %d, and not over %s:\n%s", mark, at, tick, screen)
 		}
