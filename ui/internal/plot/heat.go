@@ -2,6 +2,7 @@ package plot
 
 import (
 	"iter"
+	"slices"
 )
 
 // A Heat is a map of one figure between senders, in rows, and receivers.
@@ -11,6 +12,8 @@ type Heat struct {
 	Kind          HeatKind
 	// Typical is what cells are held against: the median, or for amounts the greatest.
 	Typical float64
+	// Judged says that a cell which is no suspect has passed, and so is not to look alarming.
+	Judged bool
 	// Square says that rows and columns are the same nodes, which do not send to themselves.
 	Square bool
 }
@@ -143,6 +146,12 @@ func (g HeatGrid) At(row, column int) HeatCell {
 		return *place
 	}
 	return HeatCell{Row: row, Column: column}
+}
+
+// Worst returns the gravest cell in sight.
+func (g HeatGrid) Worst() HeatCell {
+	g.Cells = slices.Values(g.places)
+	return g.Heat.Worst()
 }
 
 // Size returns the cells that the drawing takes.

@@ -127,22 +127,39 @@ func (g HeatGrid) grade(value float64) (Ink, rune) {
 	return Bad.Tile(), digit
 }
 
+// figure gives every cell the decimals that suit the typical one, so that they line up.
+func (g HeatGrid) figure(value float64, width int) string {
+	decimals := 0
+	if g.Kind != Amounts && g.Typical > 0 {
+		decimals = int(within(2-math.Floor(math.Log10(g.Typical)), 0, 9))
+	}
+	for ; decimals >= 0; decimals-- {
+		text := strconv.FormatFloat(value, 'f', decimals, 64)
+		if len(text) > width {
+			text = strings.TrimPrefix(text, "0")
+		}
+		if len(text) <= width {
+			return text
+		}
+	}
+	return Short(value)
+}
+
 func (g HeatGrid) drawCell(tile Canvas, c HeatCell) {
 	ink, digit := g.grade(c.Value)
 	text, middle := string(digit), (tile.Height-1)/2
 	if g.cellWidth >= figureWidth {
-		if text = Short(c.Value); len(text) >= tile.Width {
-			text = strings.TrimPrefix(text, "0")
-		}
-		if g.Kind == Amounts && c.Value < math.Pow10(tile.Width) {
-			text = strconv.Itoa(int(c.Value))
-		}
+		text = g.figure(c.Value, min(tile.Width-1, 6))
 	} else if digit == 0 {
 		text = ""
 	}
 	switch c.State {
 	case Pending:
 		return
+	case Measured:
+		if g.Judged && ink != healthy {
+			ink = lagging
+		}
 	case Untried:
 		ink, text = Faint, "?"
 	case Busy:

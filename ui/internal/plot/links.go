@@ -34,7 +34,7 @@ func Matrix(result engine.Result, rail int, latency bool, unit report.Unit, widt
 // Links makes a heat map of a matrix. A cell's ID is its index in result.Links.
 func Links(result engine.Result, rail int, latency bool, unit report.Unit) Heat {
 	names, index := NodeIndex(result)
-	heat := Heat{Rows: names, Columns: names, Square: true}
+	heat := Heat{Rows: names, Columns: names, Square: true, Judged: result.Verdict != "" && !latency}
 	if latency {
 		heat.Kind = Delays
 	}

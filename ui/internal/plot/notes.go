@@ -36,6 +36,7 @@ func (a area) drawCursor(x int) {
 
 // drawNotes labels the latest first. An earlier label gets the room that is left.
 func (a area) drawNotes(labels Canvas, notes []Note) {
+	const leastLabel = 5
 	free := labels.Width
 	for i, n := range slices.Backward(notes) {
 		if n.To < 0 || n.From > 1 {
@@ -54,10 +55,10 @@ func (a area) drawNotes(labels Canvas, notes []Note) {
 		switch length := a.Measure(label); {
 		case x+1+length <= free:
 			room.Write(x+1, 0, label)
-		case (free == labels.Width || i == 0) && length <= x:
+		case (free == labels.Width || i == 0 && length < leastLabel) && length <= x:
 			x -= length
 			room.Write(x, 0, label)
-		case free-x > 5:
+		case free-x > leastLabel:
 			room.Write(x+1, 0, label)
 		}
 		free = x - 1

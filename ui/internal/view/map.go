@@ -10,14 +10,13 @@ import (
 // fitHeat lays a map out and finds its cursor, which stands on the worst cell until it is placed.
 func (f frame) fitHeat(heat plot.Heat, width, height int) (plot.HeatGrid, plot.HeatCell) {
 	cursor := plot.HeatCell{Row: f.row(len(heat.Rows), 0), Column: f.column(len(heat.Columns), 0)}
+	grid := heat.Fit(width, height, nil)
 	if !f.Cursor.placed {
-		cursor = heat.Worst()
+		cursor = grid.Worst()
 	}
-	around := &cursor
-	if !f.Zoom {
-		around = nil
+	if f.Zoom {
+		grid = heat.Fit(width, height, &cursor)
 	}
-	grid := heat.Fit(width, height, around)
 	return grid, grid.At(cursor.Row, cursor.Column)
 }
 

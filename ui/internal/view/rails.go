@@ -47,7 +47,7 @@ func (f frame) railHeat() plot.Heat {
 		suspect         bool
 	}
 	ports := make([]tally, len(links.Rows)*rails)
-	heat := plot.Heat{Rows: links.Rows, Columns: make([]string, rails), Typical: links.Typical}
+	heat := plot.Heat{Rows: links.Rows, Columns: make([]string, rails), Typical: links.Typical, Judged: links.Judged}
 	suspects := map[[2]string]bool{}
 	for _, s := range f.result.Suspects {
 		suspects[[2]string{s.Node, s.Device}] = true

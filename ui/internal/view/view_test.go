@@ -179,8 +179,8 @@ func TestACheckPutsItsCauseFirstAndHidesNothingUnchecked(t *testing.T) {
 
 func TestAMapNamesItsSuspectsWithoutColour(t *testing.T) {
 	scene := view.Scene{Run: matrix(8, 1), Style: plot.Style{Glyphs: plot.ASCII}}
-	want(t, draw(view.Map, scene), `gpu05( 46!){4} \\( 46!){3}`, `gpu02 92 \\( 92){4} \[ X \] 92`, "node gpu05 mlx5_0, sending only", "link gpu02 -> gpu07, one way")
-	want(t, draw(view.LatencyMap, scene), `gpu01 \\( 1.5){7}`)
+	want(t, draw(view.Map, scene), `gpu05( 46.0!){4} \\( 46.0!){3}`, `gpu02 92.0 \\( 92.0){4} \[ X \] 92.0`, "node gpu05 mlx5_0, sending only", "link gpu02 -> gpu07, one way")
+	want(t, draw(view.LatencyMap, scene), `gpu01 \\( 1.50){7}`)
 	scene = moved(view.Map, scene, -6, 3)
 	want(t, draw(view.Map, scene), "gpu05 -> gpu01, 46.00 Gb/s, 1.500 us, ! warn slow-node, 50% of median")
 	if link, ok := view.Map.Link(scene, width, height); !ok || link.From != "gpu05" || link.To != "gpu01" {
@@ -189,7 +189,7 @@ func TestAMapNamesItsSuspectsWithoutColour(t *testing.T) {
 	if link, ok := view.Map.Link(moved(view.Map, scene, 4, 0), width, height); ok {
 		t.Errorf("a node's own cell has the link %+v", link)
 	}
-	want(t, draw(view.Rails, view.Scene{Run: matrix(8, 2)}), "mlx5_0 mlx5_1", `gpu05 92 \[ 69! \]`, "gpu06 92 92")
+	want(t, draw(view.Rails, view.Scene{Run: matrix(8, 2)}), "mlx5_0 mlx5_1", `gpu05 92.0 \[ 69.0! \]`, "gpu06 92.0 92.0")
 }
 
 func TestAMapFillsInAndTakesTheLaterOfTwoFigures(t *testing.T) {
@@ -199,7 +199,7 @@ func TestAMapFillsInAndTakesTheLaterOfTwoFigures(t *testing.T) {
 	again.Gbps, r.Links[0].Gbps = 91, 12
 	run.Phase, r.Links, r.Suspects = engine.Measuring, append(r.Links[:2], again), nil
 	r.Matrix = &engine.MatrixReport{Stage: "round 3 of 3", Underway: []engine.Link{{From: "gpu01", To: "gpu04"}}}
-	want(t, draw(view.Map, view.Scene{Run: run}), `gpu01 \\ 91 92 ~`, `gpu02 \\ │`, "round 3 of 3")
+	want(t, draw(view.Map, view.Scene{Run: run}), `gpu01 \\ 91.0 92.0 ~`, `gpu02 \\ │`, "round 3 of 3")
 }
 
 func TestOneBadLinkShowsAmongHundredsOfNodes(t *testing.T) {
@@ -218,7 +218,7 @@ func TestOneBadLinkShowsAmongHundredsOfNodes(t *testing.T) {
 		t.Errorf("the cursor is on %+v", link)
 	}
 	scene.Zoom = true
-	want(t, draw(view.Map, scene), `gpu217 (92 )+\[ 30 \]`)
+	want(t, draw(view.Map, scene), `gpu217 (92.0 )+\[30.0 \]`)
 	if link, _ := view.Map.Link(moved(view.Map, scene, 1, 0), width, height); link.From != "gpu217" || link.To != "gpu89" {
 		t.Errorf("one step to the right is %+v", link)
 	}
