@@ -175,7 +175,7 @@ func (m *matrix) alone(ctx context.Context, p *plane, ends pairwise.Cell, e erra
 	if ctx.Err() != nil || !m.canMeet(p, ends) {
 		return nil
 	}
-	wanted := &meeting{plane: p, ends: ends, errand: e}
+	wanted := &meeting{plane: p, ends: ends, retry: true, errand: e}
 	meetings := []*meeting{wanted}
 	for _, other := range m.planes {
 		if c := other.byEnds[ends]; m.plan.Together && other == p {

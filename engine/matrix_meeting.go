@@ -14,6 +14,8 @@ type meeting struct {
 	ends  pairwise.Cell
 	// slot chooses among the nodes' ranks.
 	slot int
+	// retry is set after the rounds.
+	retry bool
 	errand
 	plan Plan
 
@@ -110,6 +112,9 @@ func (m *matrix) hold(ctx context.Context, g *meeting, together *gate) {
 		run.gate = together.pass
 		return g.take(pair.measureOn(ctx, run, plan))
 	}
+	if g.retry && g.ping && !g.plan.namesTCP() {
+		_ = pair.resurvey(ctx, survey{Ports: true}) // a flap moves GIDs; the next step tells of a loss
+	}
 	if g.ping {
 		if g.latency = try(g.plan.cellLatency()); g.latency.point == nil {
 			// Where not even small messages pass, neither direction need be waited for.
@@ -118,7 +123,7 @@ func (m *matrix) hold(ctx context.Context, g *meeting, together *gate) {
 		}
 	}
 	for way, wanted := range [2]bool{g.out, g.back} {
-		if plan := g.plan; wanted && ctx.Err() == nil && pair.lost() == nil {
+		if plan := g.plan; wanted && ctx.Err() == nil {
 			plan.Reverse = way == 1
 			g.flows[way] = try(plan)
 		}
