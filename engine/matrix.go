@@ -55,9 +55,14 @@ func (m *matrix) direct(ctx context.Context) error {
 		together = len(m.planes)
 	}
 	for planes := range slices.Chunk(m.planes, together) {
-		err := m.play(ctx, planes)
+		var before [][]portCount
 		for _, p := range planes {
+			before = append(before, m.readCounters(ctx, p))
+		}
+		err := m.play(ctx, planes)
+		for i, p := range planes {
 			m.inquire(ctx, p) // after an interruption too, to mark what stands out
+			m.reviewCounters(p, before[i], m.readCounters(ctx, p))
 		}
 		if err != nil {
 			return err

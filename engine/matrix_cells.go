@@ -58,7 +58,7 @@ func (m *matrix) record(g *meeting) {
 				c.FromDevice, c.ToDevice = portOf(g.reports[way]), portOf(g.reports[1-way])
 			}
 			c.takeLatency(g.latency)
-			c.takeFlow(t, g.remarks)
+			c.takeFlow(t)
 			if t.point != nil && t.point.LinkShare > 0 {
 				if capacity := t.point.Gbps / t.point.LinkShare; g.plane.capacity == 0 || capacity < g.plane.capacity {
 					g.plane.capacity = capacity
@@ -79,7 +79,7 @@ func (c *cell) takeLatency(t trial) {
 }
 
 // takeFlow keeps the better of the cell's bandwidth and the trial's.
-func (c *cell) takeFlow(t trial, remarks []Finding) {
+func (c *cell) takeFlow(t trial) {
 	if t.point == nil {
 		if c.Gbps == 0 {
 			c.fault, c.refused, c.Verdict, c.Cause = t.fault, t.refused, Flunked, t.fault.ID
@@ -87,12 +87,7 @@ func (c *cell) takeFlow(t trial, remarks []Finding) {
 		return
 	}
 	c.Gbps, c.hostBound = max(c.Gbps, t.point.Gbps), hostBound(*t.point)
-	if c.Verdict != Warned {
-		c.Verdict, c.Cause = Passed, ""
-	}
-	if i := slices.IndexFunc(remarks, func(f Finding) bool { return f.ID == "packet-loss" || f.ID == "link-errors" }); i >= 0 {
-		c.Verdict, c.Cause = Warned, remarks[i].ID
-	}
+	c.Verdict, c.Cause = Passed, ""
 }
 
 // hostBound reports whether some worker, which could have slept, was busy for much of the time.
@@ -146,11 +141,11 @@ func (m *matrix) inquire(ctx context.Context, p *plane) {
 }
 
 func (m *matrix) retryFlow(ctx context.Context, p *plane, c *cell, control bool) (pairwise.Reading, bool) {
-	t, remarks := trial{}, []Finding(nil)
+	var t trial
 	if back := p.byEnds[c.ends.Reverse()]; back != nil && back.blockedAlone && c.Gbps == 0 {
 		t.fault = back.fault // the same exchange would only fail again, and slowly
 	} else if g := m.alone(ctx, p, c.ends, errand{ping: c.Gbps == 0, out: true}); g != nil {
-		t, remarks, c.blockedAlone = g.flows[0], g.remarks, g.latency.fault != nil
+		t, c.blockedAlone = g.flows[0], g.latency.fault != nil
 		c.takeLatency(g.latency)
 	}
 	if t.point == nil && t.fault == nil {
@@ -160,7 +155,7 @@ func (m *matrix) retryFlow(ctx context.Context, p *plane, c *cell, control bool)
 		if c.FirstGbps == nil {
 			c.FirstGbps = new(c.Gbps)
 		}
-		c.takeFlow(t, remarks)
+		c.takeFlow(t)
 		m.result.Links = append(m.result.Links, c.Link)
 	}
 	if t.point == nil {

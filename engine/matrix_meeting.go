@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"fabscope/engine/internal/pairwise"
@@ -100,17 +99,25 @@ func (m *matrix) convene(ctx context.Context, meetings []*meeting) error {
 	return ctx.Err()
 }
 
+// unknownPace is slow enough that each direction finds its own, which may be far worse than the other's.
+const unknownPace = 20 * time.Millisecond
+
 // hold carries out a meeting. The rails of one pair pass the gate together.
 func (m *matrix) hold(ctx context.Context, g *meeting, together *gate) {
 	defer together.leave()
 	near, far := m.nodes[g.ends.From], m.nodes[g.ends.To]
 	c, disband := muster(near.ranks[g.slot], far.ranks[g.slot])
 	defer disband()
-	pair := &rankPair{crew: c, node: m.node, facts: [2]*facts{near.facts, far.facts}}
+	pair := &rankPair{crew: c, node: m.node, facts: [2]*facts{near.facts, far.facts}, uncounted: true}
 	try := func(plan Plan) trial {
 		run := newRun(func() {})
 		run.gate = together.pass
-		return g.take(pair.measureOn(ctx, run, plan))
+		result := pair.measureOn(ctx, run, plan)
+		// What has passed spares the next plan its probes, but only a stream tries whole packets.
+		if r := result.Settings; result.Complete && (result.Transport == TransportTCP || r.Sizes[0] >= r.MTU) {
+			pair.proof = proof{[2]string{r.Device, r.PeerDevice}, r.MTU, unknownPace}
+		}
+		return g.take(result)
 	}
 	if g.retry && g.ping && !g.plan.namesTCP() {
 		_ = pair.resurvey(ctx, survey{Ports: true}) // a flap moves GIDs; the next step tells of a loss
@@ -143,11 +150,7 @@ func (g *meeting) take(r Result) trial {
 		t.point = &r.Points[0]
 	}
 	if r.Transport != "" {
-		reports := slices.Clone(r.Nodes)
-		for end := range g.reports {
-			reports[end].CountersBefore = g.reports[end].CountersBefore
-		}
-		g.reports = reports
+		g.reports = r.Nodes
 	}
 	return t
 }
@@ -160,16 +163,9 @@ func (m *matrix) debrief(g *meeting) {
 				g.plane.dead[node] = m.convict(node, *f)
 			}
 		}
-		if g.reports == nil {
-			continue
+		if _, known := g.plane.reports[node]; !known && g.reports != nil {
+			g.plane.reports[node] = g.reports[end]
 		}
-		report := g.reports[end]
-		if first, known := g.plane.reports[node]; known && (first.Device != report.Device || first.Port != report.Port) {
-			continue
-		} else if known {
-			report.CountersBefore = first.CountersBefore
-		}
-		g.plane.reports[node] = report
 	}
 	for _, f := range g.remarks {
 		m.remark(f)

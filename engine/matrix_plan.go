@@ -97,6 +97,7 @@ func (p Plan) cellBandwidth() Plan { return p.cell("write-bw") }
 // cellLatency uses sends, which every kind of device can wait for.
 func (p Plan) cellLatency() Plan {
 	p = p.cell("send-lat")
-	p.Sizes, p.Threads, p.RateGbps, p.RatePerSecond, p.Seconds = nil, nil, 0, 0, min(max(p.Seconds/6, 0.01), 1)
+	p.Sizes, p.Threads, p.RateGbps, p.RatePerSecond, p.Seconds = nil, nil, 0, 0, min(max(p.Seconds/10, 0.002), 1)
+	p.Warmup = new(0) // the probes are warm-up enough
 	return p
 }

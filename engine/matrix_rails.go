@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
 	"fabscope/engine/internal/pairwise"
@@ -134,45 +133,4 @@ func (m *matrix) explainGaps(p *plane, nodes []int, troubles [][]*Finding) {
 				"%s has no port on the rail of %s, as %d other nodes do", name, p.name, len(p.ports)).at(name, p.name))
 		}
 	}
-}
-
-// spareBusyPorts refuses, unless forced, to load ports that carry other traffic.
-func (m *matrix) spareBusyPorts(ctx context.Context) (err error) {
-	if m.result.Transport == TransportTCP {
-		return nil
-	}
-	busy := make([][]Finding, len(m.nodes))
-	inParallel(counting(0, len(m.nodes)-1), atOnce, func(node int) {
-		if h := m.nodes[node]; h.out == nil {
-			c, disband := muster(h.ranks[0])
-			defer disband()
-			busy[node], _ = c.busyPorts(ctx, [][]verbs.Port{m.portsToLoad(node)}, !m.plan.Force) // the rank keeps why it is gone
-		}
-	})
-	for _, f := range slices.Concat(busy...) {
-		if m.note(f); f.Severity == Fail {
-			err = &f
-		}
-	}
-	return err
-}
-
-// portsToLoad returns a node's port on each rail. Where pairs choose their own,
-// that is the one by which it reaches a neighbour.
-func (m *matrix) portsToLoad(node int) (ports []verbs.Port) {
-	for _, p := range m.planes {
-		if port, has := p.ports[node]; has {
-			ports = append(ports, port)
-		}
-	}
-	for step := 1; m.planes[0].ports == nil && m.planes[0].dead[node] == nil && step < len(m.nodes); step++ {
-		if other := (node + step) % len(m.nodes); m.nodes[other].facts != nil {
-			plan := m.plan
-			plan.Device, plan.PeerDevice = m.selection(node), m.selection(other)
-			if r, _, err := chooseRoute(plan, [2]side{m.nodes[node].side(), m.nodes[other].side()}); err == nil {
-				return r.ports[:1]
-			}
-		}
-	}
-	return ports
 }

@@ -166,7 +166,7 @@ func TestSixtyFourAgents(t *testing.T) {
 	need.Long(t)
 	const size = 64
 	host := netns.New(t, 1).Nodes[0]
-	args := []string{"matrix", "--json", "--device", "tcp", "--size", "16K", "--duration", "50ms", "--rate", "20Mbps"}
+	args := []string{"matrix", "--json", "--device", "tcp", "--size", "4K", "--window", "1", "--duration", "20ms", "--rate", "10Mbps"}
 	var agents []*netns.Process
 	for i := 2; i <= size; i++ {
 		address := fmt.Sprint("127.0.0.1:", 20000+i)

@@ -1,0 +1,105 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"fabscope/verbs"
+)
+
+// Counters belong to a port and are slow to read, so a matrix reads them around
+// all of a rail's rounds, and not around each link.
+
+// A portCount is a port's counters at one time.
+type portCount struct {
+	port     string
+	counters verbs.Counters
+}
+
+// onEachNode calls do for every node that is still there, with a crew of one of its ranks.
+func (m *matrix) onEachNode(do func(node int, c *crew)) {
+	inParallel(counting(0, len(m.nodes)-1), atOnce, func(node int) {
+		if h := m.nodes[node]; h.out == nil {
+			c, disband := muster(h.ranks[0])
+			defer disband()
+			do(node, c)
+		}
+	})
+}
+
+// readCounters returns each node's reading on a rail. A rank that fails keeps why.
+func (m *matrix) readCounters(ctx context.Context, p *plane) []portCount {
+	readings := make([]portCount, len(m.nodes))
+	if m.result.Transport == TransportTCP || ctx.Err() != nil {
+		return readings
+	}
+	m.onEachNode(func(node int, c *crew) {
+		port, has := m.portToLoad(p, node)
+		if !has {
+			return
+		}
+		c.tell(0, order{Count: port.Name()})
+		_ = c.await(context.Background(), answerLimit, c.everyone(), func(_ int, r reply) bool {
+			if r.Facts != nil {
+				readings[node] = portCount{port.Name(), r.Facts.admitted().Counters}
+			}
+			return r.Facts != nil
+		})
+	})
+	m.staffAll(ctx)
+	return readings
+}
+
+// reviewCounters keeps both readings of each port, and notes the errors between them.
+func (m *matrix) reviewCounters(p *plane, before, after []portCount) {
+	for node := range m.nodes {
+		report, used := p.reports[node]
+		if !used || portOf(report) != before[node].port {
+			continue
+		}
+		report.CountersBefore, report.CountersAfter = before[node].counters, after[node].counters
+		p.reports[node] = report
+		for _, f := range risenCounters(Result{Nodes: []NodeReport{report}}) {
+			m.remark(f)
+		}
+	}
+}
+
+// spareBusyPorts refuses, unless forced, to load ports that carry other traffic.
+func (m *matrix) spareBusyPorts(ctx context.Context) (err error) {
+	if m.result.Transport == TransportTCP {
+		return nil
+	}
+	busy := make([][]Finding, len(m.nodes))
+	m.onEachNode(func(node int, c *crew) {
+		var ports []verbs.Port
+		for _, p := range m.planes {
+			if port, has := m.portToLoad(p, node); has {
+				ports = append(ports, port)
+			}
+		}
+		busy[node], _ = c.busyPorts(ctx, [][]verbs.Port{ports}, !m.plan.Force) // the rank keeps why it is gone
+	})
+	for _, f := range slices.Concat(busy...) {
+		if m.note(f); f.Severity == Fail {
+			err = &f
+		}
+	}
+	return err
+}
+
+// portToLoad returns a node's port on a rail. Where pairs choose their own, that
+// is the one by which it reaches a neighbour.
+func (m *matrix) portToLoad(p *plane, node int) (verbs.Port, bool) {
+	for step := 1; p.ports == nil && p.dead[node] == nil && step < len(m.nodes); step++ {
+		if other := (node + step) % len(m.nodes); m.nodes[other].facts != nil {
+			plan := m.plan
+			plan.Device, plan.PeerDevice = m.selection(node), m.selection(other)
+			if r, _, err := chooseRoute(plan, [2]side{m.nodes[node].side(), m.nodes[other].side()}); err == nil {
+				return r.ports[0], true
+			}
+		}
+	}
+	port, has := p.ports[node]
+	return port, has
+}
