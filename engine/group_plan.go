@@ -40,7 +40,7 @@ var groupBenchmarks = []Benchmark{
 	groupRow(collective.AllreduceLat, "Time for one small allreduce", 8, latencyTakes),
 	{
 		Name: Congestion, Summary: "How much load on some nodes hurts the others", Kind: KindGroup, pattern: pingPong, sizes: []int{4 << 10},
-		takes: slices.Concat(everyGroupTakes, []string{"size", "duration", "seed", "congestors"}),
+		takes: slices.Concat(everyGroupTakes, []string{"size", "duration", "seed", "congestors", "continuous"}),
 	},
 	groupRow(collective.Random, "Small messages to random nodes, on a schedule", 32, everyGroupTakes, "size", "iterations", "rate", "seed", "per-peer"),
 }
@@ -104,7 +104,7 @@ func setPerPeer(p *Plan, text string) error {
 		return fmt.Errorf("%q is not two bounds; write them like 100:1500", text)
 	}
 	for _, word := range words {
-		bound, err := wholeNumber(0, maxRandomMessages)(strings.TrimSpace(word))
+		bound, err := wholeNumber(0, collective.MaxMessages)(strings.TrimSpace(word))
 		if err != nil {
 			return err
 		}
@@ -115,26 +115,3 @@ func setPerPeer(p *Plan, text string) error {
 	}
 	return nil
 }
-
-const maxRandomMessages = 1 << 31
-
-func (p Plan) withGroupDefaults(b Benchmark) Plan {
-	if p.Sizes == nil {
-		p.Sizes = b.sizes
-	}
-	p.Windows, p.Threads = []int{1}, []int{1}
-	switch {
-	case b.Name == string(collective.Random):
-		if p.Iterations == 0 {
-			p.Iterations = 2000
-		}
-		if !p.paced() {
-			p.RatePerSecond = 1e6
-		}
-	case p.Seconds == 0 && !p.counted():
-		p.Seconds = float64(min(max(80/max(len(p.Sizes), 1), 3), 20)) / 10
-	}
-	return p
-}
-
-func validateGroup(Plan, Benchmark) error { return nil }

@@ -1,10 +1,139 @@
 package report
 
-import "fabscope/engine"
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
 
-func groupHeading(r engine.Result) []string { return pairHeading(r) }
+	"fabscope/engine"
+	"fabscope/peers"
+)
 
-func groupColumns(r engine.Result, unit Unit) []column { return pairColumns(r, unit) }
+const randomBenchmark = "random"
 
-// groupFooter returns the lines that follow the table.
-func groupFooter(engine.Result, Unit, int) []string { return nil }
+func groupHeading(r engine.Result) []string {
+	title := r.Benchmark
+	if len(r.Nodes) > 0 {
+		names := make([]string, len(r.Nodes))
+		for i, node := range r.Nodes {
+			names[i] = node.Name
+		}
+		title += fmt.Sprintf(": %d nodes, %s", len(names), someOf(names, 4))
+	}
+	if label := r.Label(); label != "" {
+		title += " [" + label + "]"
+	}
+	var fabric, seed string
+	if r.Transport == engine.TransportVerbs && len(r.Nodes) > 0 {
+		fabric = fmt.Sprintf("%s, MTU %d", strings.TrimSpace(r.Settings.Device+" RC"), r.Nodes[0].MTU)
+	}
+	if r.Settings.Seed != 0 {
+		seed = fmt.Sprint("seed ", r.Settings.Seed)
+	}
+	var lines []string
+	for _, line := range []string{title, sentence(r.Method, fabric, groupWaiting(r.Nodes), seed), groupMeaning(r)} {
+		if line != "" {
+			lines = append(lines, peers.Printable(line))
+		}
+	}
+	return lines
+}
+
+func someOf(names []string, most int) string {
+	if len(names) <= most {
+		return strings.Join(names, " ")
+	}
+	return strings.Join(names[:most-1], " ") + " ... " + names[len(names)-1]
+}
+
+func groupWaiting(nodes []engine.NodeReport) string {
+	sleeping := len(slices.DeleteFunc(slices.Clone(nodes), func(node engine.NodeReport) bool { return node.Waiting != "events" }))
+	if sleeping == 0 || sleeping == len(nodes) {
+		return waiting(nodes)
+	}
+	return fmt.Sprintf("waiting: events at %d nodes, spin at the rest", sleeping)
+}
+
+func groupMeaning(r engine.Result) string {
+	switch r.Benchmark {
+	case engine.Congestion:
+		return "ring-lat is half an exchange with both neighbours; ring-bw is each node's"
+	case "ring-lat":
+		return "latency is half an exchange with both neighbours"
+	case "allreduce-lat":
+		return "latency is a whole allreduce"
+	case randomBenchmark:
+		return "times and the rate reached are the slowest node's; late is from the schedule"
+	case "send-incast", "send-broadcast", "write-incast", "read-broadcast":
+		return "min to p99: each node but the first, over iterations; all: those together"
+	}
+	return "min to p99: each node, over iterations; all: the nodes together"
+}
+
+func groupColumns(r engine.Result, unit Unit) []column {
+	columns := sweepColumns(r)[:1]
+	iterations := column{"iterations", 10, detail, func(p engine.Point) string { return strconv.FormatUint(p.Iterations, 10) }}
+	switch {
+	case r.Benchmark == engine.Congestion:
+		columns = append(canaryColumns(unit), iterations)
+	case r.Benchmark == randomBenchmark:
+		columns = append(columns, randomColumns()...)
+	case TimesMessages(r):
+		columns = append(append(columns, latencyColumns(r)...), iterations)
+	default:
+		each := func(title string, need need, of func(*engine.Range) float64) column {
+			return figure(title, 8, need, func(p engine.Point) *engine.Range { return p.NodeGbps }, func(r *engine.Range) float64 { return unit.Of(of(r)) })
+		}
+		columns = append(columns,
+			each("min", detail, func(r *engine.Range) float64 { return r.Min }),
+			each("mean "+unit.String(), headline, func(r *engine.Range) float64 { return r.Mean }),
+			each("max", cost, func(r *engine.Range) float64 { return r.Max }),
+			each("p99", wanted, func(r *engine.Range) float64 { return r.P99 }),
+			figure("all "+unit.String(), 8, headline, func(p engine.Point) *engine.Rate { return &p.Rate }, func(r *engine.Rate) float64 { return unit.Of(r.Gbps) }),
+			figure("us each", 8, wanted, func(p engine.Point) *engine.Range { return p.IterationUS }, func(r *engine.Range) float64 { return r.Mean }),
+			iterations)
+	}
+	if r.Settings.Verify {
+		pair := pairColumns(r, unit)
+		columns = append(columns, pair[slices.IndexFunc(pair, func(c column) bool { return c.title == "verified" })])
+	}
+	return columns
+}
+
+func canaryColumns(unit Unit) []column {
+	of := func(title string, need need, pick func(engine.Range) float64) column {
+		return column{title, 8, need, func(p engine.Point) string {
+			switch l := p.Latency; {
+			case l != nil:
+				return numberWithin(pick(engine.Range{Min: l.Min, Mean: l.Mean, Max: l.Max, P99: l.P99}), 8)
+			case p.NodeGbps != nil:
+				return numberWithin(unit.Of(pick(*p.NodeGbps)), 8)
+			}
+			return absent
+		}}
+	}
+	return []column{
+		{"canary", 13, headline, func(p engine.Point) string { return peers.Printable(p.Canary) }},
+		{"load", 4, headline, func(p engine.Point) string { return map[bool]string{false: "off", true: "on"}[p.Loaded] }},
+		{"unit", 5, headline, func(p engine.Point) string {
+			return map[bool]string{false: unit.String(), true: "us"}[p.Latency != nil]
+		}},
+		of("min", cost, func(r engine.Range) float64 { return r.Min }), of("mean", headline, func(r engine.Range) float64 { return r.Mean }),
+		of("max", cost, func(r engine.Range) float64 { return r.Max }), of("p99", wanted, func(r engine.Range) float64 { return r.P99 }),
+	}
+}
+
+func randomColumns() []column {
+	of := func(title string, need need, pick func(*engine.RandomPoint) float64) column {
+		return figure(title, 8, need, func(p engine.Point) *engine.RandomPoint { return p.Random }, pick)
+	}
+	return []column{
+		{"messages", 8, detail, func(p engine.Point) string { return strconv.FormatUint(p.Operations, 10) }},
+		of("send ms", headline, func(r *engine.RandomPoint) float64 { return 1e3 * r.SendSeconds }),
+		of("arrival ms", headline, func(r *engine.RandomPoint) float64 { return 1e3 * r.ArrivalSeconds }),
+		of("asked/s", wanted, func(r *engine.RandomPoint) float64 { return r.RateAsked }),
+		of("reached/s", headline, func(r *engine.RandomPoint) float64 { return r.RateReached }),
+		of("p99 late us", cost, func(r *engine.RandomPoint) float64 { return r.LatenessUS.P99 }),
+	}
+}

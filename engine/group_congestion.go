@@ -1,0 +1,223 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"fabscope/engine/internal/collective"
+)
+
+var canaryPatterns = []collective.Pattern{collective.RingLat, collective.RingBW, collective.AllreduceLat}
+
+func defaultUse(p collective.Pattern) collective.Use {
+	b, _ := Lookup(string(p)) // every pattern has a row
+	return collective.Use{Pattern: p, Size: b.sizes[0]}
+}
+
+func (d *groupDirector) castCongestion() {
+	p, r := d.result.Settings, &d.result
+	canaries, loads := collective.Cast(p.Seed, len(d.members), len(p.Congestors))
+	var uses []collective.Use
+	for _, pattern := range canaryPatterns {
+		unit := map[bool]string{true: "us", false: "Gb/s"}[pattern.Latency()]
+		uses, r.Canaries = append(uses, defaultUse(pattern)), append(r.Canaries, Canary{Name: string(pattern), Unit: unit})
+	}
+	d.addSquad(canaries, uses...)
+	r.CanaryNodes, d.planned = d.namesOf(d.squads[0]), 2*len(canaryPatterns)
+	for i, members := range loads {
+		use := defaultUse(collective.Pattern(p.Congestors[i]))
+		if d.asked.Sizes != nil {
+			use.Size = p.Sizes[0]
+		}
+		d.addSquad(members, use)
+		r.Congestors = append(r.Congestors, Congestor{Name: p.Congestors[i], Nodes: d.namesOf(d.squads[i+1]), Size: use.Size})
+	}
+	if len(loads) < len(p.Congestors) {
+		needed := len(d.members)
+		for needed-max(needed/5, 2) < 2*len(p.Congestors) {
+			needed++
+		}
+		d.note(*failure("few-nodes", "name more peers, or choose the load with --congestors", "the full method needs %d nodes; with %d, the load is only %s",
+			needed, len(d.members), strings.Join(p.Congestors[:len(loads)], ", ")).as(Info))
+	}
+}
+
+// A trial is the state of one run of congestion.
+type trial struct {
+	*groupDirector
+	canaries *squad
+	loads    []*squad
+	// sheets has each canary isolated, then each loaded; nil until it has run.
+	sheets [2][]*sheet
+	// carried is what each load moved in its earlier turns, and flowing its latest Gb/s.
+	carried []Rate
+	flowing []float64
+}
+
+func (d *groupDirector) congest(ctx context.Context) error {
+	t := &trial{
+		groupDirector: d, canaries: d.squads[0], loads: d.squads[1:],
+		sheets:  [2][]*sheet{make([]*sheet, len(canaryPatterns)), make([]*sheet, len(canaryPatterns))},
+		carried: make([]Rate, len(d.squads)-1), flowing: make([]float64, len(d.squads)-1),
+	}
+	if d.result.Settings.Continuous {
+		return t.obeyKnob(ctx)
+	}
+	for _, loaded := range []bool{false, true} {
+		if loaded {
+			d.run.addMark("load on")
+		}
+		if err := t.switchLoad(ctx, loaded); err != nil {
+			return err
+		}
+		for canary := range canaryPatterns {
+			if err := t.sing(ctx, canary, d.result.Settings.duration()); err != nil {
+				return err
+			}
+		}
+	}
+	return t.switchLoad(ctx, false)
+}
+
+// obeyKnob times the first canary without end. The others run once in each state, to fill the table.
+func (t *trial) obeyKnob(ctx context.Context) error {
+	const stretch, briefly = time.Second, 250 * time.Millisecond
+	start := t.result.Settings.knobs()
+	start.Unloaded = true
+	t.run.offerKnobs(start, func(k Knobs) error {
+		if k.Unloaded = true; k != start {
+			return misused("", "only the load can be switched while congestion runs")
+		}
+		return nil
+	})
+	for {
+		loaded := !t.run.takeKnobs().Unloaded
+		if err := t.switchLoad(ctx, loaded); err != nil {
+			return err
+		}
+		if err := t.sing(ctx, 0, stretch); err != nil {
+			return err
+		}
+		for canary, sheet := range t.sheets[score(loaded)] {
+			if sheet != nil || t.turned() {
+				continue
+			}
+			if err := t.sing(ctx, canary, briefly); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (t *trial) turned() bool {
+	k, turnable := t.run.Knobs()
+	return turnable && k.Unloaded == t.result.LoadOn
+}
+
+// switchLoad returns once every congestor is at work, or once all have stopped.
+func (t *trial) switchLoad(ctx context.Context, on bool) error {
+	if on == t.result.LoadOn {
+		return nil
+	}
+	defer t.publish()
+	if t.result.LoadOn = on; on {
+		t.publish()
+		for i, s := range t.loads {
+			b := collective.Bout{Pattern: s.Uses[0].Pattern, Size: s.Uses[0].Size, Warmup: 1}
+			sheet := t.newSheet(s, b)
+			t.start(s, b, func(h *heat) { t.watchLoad(i, h, sheet.livePoint(h.tallies)) })
+		}
+		return t.awaitHeats(ctx, t.loads, func(h *heat, rank int) bool { return h.tallies[rank].Timing })
+	}
+	t.finish(t.loads...)
+	if err := t.complete(ctx, t.loads...); err != nil {
+		return err
+	}
+	for i, s := range t.loads {
+		sheet := t.newSheet(s, s.heat.bout)
+		if err := sheet.audit(s.heat.tallies); err != nil {
+			return err
+		}
+		t.carried[i], t.flowing[i] = t.watchLoad(i, s.heat, sheet.livePoint(s.heat.tallies)), 0
+	}
+	return nil
+}
+
+// watchLoad shows a load's bandwidth, and returns all that it has moved.
+func (t *trial) watchLoad(i int, h *heat, now Point) Rate {
+	if sample, due := h.nextSample(now); due {
+		t.flowing[i] = sample.Gbps
+	}
+	all := rateOf(0, t.carried[i].Bytes+now.Bytes, time.Duration((t.carried[i].Seconds+now.Seconds)*1e9))
+	t.result.Congestors = slices.Clone(t.result.Congestors)
+	c := &t.result.Congestors[i]
+	c.Gbps, c.NodeGbps = all.Gbps, all.Gbps/float64(len(c.Nodes)-score(h.bout.Pattern.Rooted()))
+	return all
+}
+
+// sing runs one canary in the present state, and brings its point and the table up to date.
+func (t *trial) sing(ctx context.Context, canary int, length time.Duration) error {
+	use, loaded := t.canaries.Uses[canary], t.result.LoadOn
+	b := collective.Bout{Pattern: use.Pattern, Size: use.Size, Warmup: 1, Duration: length}
+	sheet := t.sheets[score(loaded)][canary]
+	if sheet == nil {
+		sheet = t.newSheet(t.canaries, b)
+		sheet.loaded = loaded
+	}
+	at := slices.IndexFunc(t.result.Points, func(p Point) bool { return p.Canary == string(use.Pattern) && p.Loaded == loaded })
+	err := t.measure(ctx, t.canaries, b, sheet, func(s Sample) {
+		if t.turned() && !t.canaries.heat.halted {
+			t.finish(t.canaries)
+		}
+		if s.Gbps, s.Mops = 0, 0; at >= 0 {
+			s.Point = at
+		}
+		for _, gbps := range t.flowing {
+			s.Gbps += gbps
+		}
+		if canary == 0 {
+			t.run.addSample(s)
+		}
+	})
+	point := sheet.point()
+	if point.Operations == 0 {
+		return err
+	}
+	point.Partial = err != nil && at < 0
+	if t.result.Points = slices.Clone(t.result.Points); at >= 0 {
+		t.result.Points[at] = point
+	} else {
+		t.result.Points = append(t.result.Points, point)
+	}
+	if !point.Partial {
+		t.sheets[score(loaded)][canary] = sheet
+		t.result.Canaries = slices.Clone(t.result.Canaries)
+		t.result.Canaries[canary].enter(point)
+	}
+	return err
+}
+
+// enter puts a canary's point into its row.
+func (c *Canary) enter(p Point) {
+	var figure *MeanAndTail
+	switch {
+	case p.Latency != nil:
+		figure = &MeanAndTail{p.Latency.Mean, p.Latency.P99}
+	case p.NodeGbps != nil:
+		figure = &MeanAndTail{p.NodeGbps.Mean, p.NodeGbps.P99}
+	}
+	if p.Loaded {
+		c.Loaded = figure
+	} else {
+		c.Isolated = figure
+	}
+	above, below := c.Loaded, c.Isolated
+	if p.Latency == nil {
+		above, below = below, above
+	}
+	if above != nil && below != nil && below.Mean > 0 && below.P99 > 0 {
+		c.Impact = &MeanAndTail{above.Mean / below.Mean, above.P99 / below.P99}
+	}
+}

@@ -1,0 +1,155 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"fabscope/engine/internal/collective"
+	"fabscope/verbs"
+)
+
+// brief makes every rank's set-up, and puts the choices into the result.
+func (d *groupDirector) brief(context.Context) error {
+	p, claims := d.result.Settings, make([]claim, len(d.seats))
+	for member, s := range d.seats {
+		claims[member] = claim{d.members[member].name, s.facts, 1, p.CPUs, cpuList(s.port.LocalCPUs)}
+		s.squad.Hollow = s.squad.Hollow || s.port.Emulation == verbs.Null && !p.Verify
+	}
+	seatings, err := seatWorkers(claims)
+	if err != nil {
+		return err
+	}
+	nodes := slices.Clone(d.result.Nodes)
+	for member := range d.seats {
+		if err := d.briefRank(member, seatings[member]); err != nil {
+			return err
+		}
+		nodes[member] = d.describe(member)
+		seat := &d.seats[member]
+		d.noteFew(seat.facts.state(nodes[member].Name).runNotes(seat.port, seatings[member].cpus, len(seat.setup.Paths))...)
+	}
+	r := &d.result
+	_, settled, _ := d.between(0, 1) // as it stands where these two are joined
+	r.Nodes, r.Transport, r.Settings.AckTimeout, r.Settings.PKey = nodes, TransportVerbs, settled.AckTimeout, settled.PKey
+	if d.overTCP() {
+		r.Transport = TransportTCP
+	}
+	r.Emulated = slices.ContainsFunc(nodes, func(node NodeReport) bool { return node.Emulation != "" })
+	r.Method = groupMethods[p.groupPattern()]
+	d.publish()
+	return nil
+}
+
+var groupMethods = map[collective.Pattern]string{
+	collective.Allreduce: "ring", collective.AllreduceLat: "recursive doubling",
+	collective.WriteIncast: verbs.Write.String(), collective.ReadBroadcast: verbs.Read.String(),
+}
+
+func (d *groupDirector) briefRank(member int, seats seating) error {
+	p, seat := d.result.Settings, &d.seats[member]
+	s, setup := seat.squad, &seat.setup
+	layout := s.layouts[setup.Rank]
+	if err := checkGroupPort(p, s.Team, layout, seat.port, d.members[member].name); err != nil {
+		return err
+	}
+	setup.Team, setup.CPU, setup.Live = s.Team, seats.cpus[0], p.Live || p.Continuous
+	setup.Config = collective.Config{
+		Inline: verbs.AsMuchAsFits, Events: p.Events || seats.crowded, HugePages: p.HugePages,
+		Relaxed: seat.port.PCI != "" && !seat.facts.RelaxedHurts,
+	}
+	if p.Inline != nil {
+		setup.Inline = *p.Inline
+	}
+	for end, peer := range layout.Peers {
+		path, err := d.pathTo(member, s.members[peer], end == 0 || layout.Peers[end-1] != peer)
+		if err != nil {
+			return err
+		}
+		setup.Paths, setup.Names = append(setup.Paths, path), append(setup.Names, d.members[s.members[peer]].name)
+	}
+	return nil
+}
+
+func checkGroupPort(p Plan, team collective.Team, l collective.Layout, port verbs.Port, node string) error {
+	switch where, limits := place(port.Name(), node), port.Limits; {
+	case port.IWARP:
+		return unsupported("use `fabscope matrix`, or --device tcp", "%s needs immediate data, which iWARP (%s) lacks", p.Benchmark, where)
+	case l.Bytes() > maxBuffers:
+		return unsupported("use a smaller --size", "%s among %d nodes needs %s of buffers on %s, and the limit is %s",
+			p.Benchmark, team.Ranks, mebibytes(l.Bytes()), node, mebibytes(maxBuffers))
+	case team.Largest() > limits.MessageSize:
+		return unsupported(fmt.Sprintf("use --size %s or less", FormatSize(limits.MessageSize)),
+			"%s carries messages of at most %s", where, FormatSize(limits.MessageSize))
+	case p.Inline != nil && limits.Inline > 0 && *p.Inline > limits.Inline:
+		return unsupported(fmt.Sprintf("use --inline %d or less", limits.Inline), "%s cannot send %d bytes inline", where, *p.Inline)
+	case len(l.Peers) > limits.QPs || l.CQDepth() > limits.CQDepth || l.QueueDepth() > limits.QueueDepth:
+		return unsupported("name fewer nodes", "%s cannot hold %d queue pairs of depth %d on one completion queue", where, len(l.Peers), l.QueueDepth())
+	}
+	return nil
+}
+
+func (d *groupDirector) describe(member int) NodeReport {
+	seat, node := &d.seats[member], d.members[member].report()
+	port, path := seat.port, seat.setup.Paths[0]
+	node.Kernel, node.Device, node.BufferBytes = seat.facts.Kernel, port.Device, seat.squad.layouts[seat.setup.Rank].Bytes()
+	if node.Waiting = "spin"; seat.setup.Events {
+		node.Waiting = "events"
+	}
+	if d.overTCP() {
+		return node
+	}
+	node.Port, node.Fabric, node.Emulation, node.Adapter = port.Number, fabricOf(port), port.Emulation, port.Adapter
+	node.LID, node.MTU, node.ReadDepth = port.LID, path.MTU, path.ReadsOut
+	if port.Emulation == "" {
+		node.RateGbps = port.RateGbps
+	}
+	if path.Global {
+		node.GIDIndex, node.GID = new(path.GIDIndex), port.GIDs[0].Address.String()
+	}
+	return node
+}
+
+func (d *groupDirector) spareBusyPorts(ctx context.Context) error {
+	ports := make([][]verbs.Port, len(d.seats))
+	for member, seat := range d.seats {
+		ports[member] = []verbs.Port{seat.port}
+	}
+	findings, err := d.busyPorts(ctx, ports, !d.asked.Force)
+	d.note(findings...)
+	return err
+}
+
+func (d *groupDirector) connect(ctx context.Context) error {
+	nodes, offers := slices.Clone(d.result.Nodes), make([][]collective.Offer, len(d.seats))
+	for member := range d.seats {
+		d.tell(member, order{Group: &groupOrder{Join: &d.seats[member].setup}})
+	}
+	err := d.await(ctx, d.setupLimit(), d.everyone(), func(member int, r reply) bool {
+		if r.Group != nil && len(r.Group.Offers) == len(d.seats[member].setup.Paths) {
+			offers[member], nodes[member].CountersBefore, nodes[member].RelaxedOrdering = r.Group.Offers, r.Group.Counters, r.Group.Relaxed
+		}
+		return offers[member] != nil
+	})
+	if err != nil {
+		return err
+	}
+	for member := range d.seats {
+		seat := &d.seats[member]
+		s, rank := seat.squad, seat.setup.Rank
+		var far []collective.Offer
+		for end, peer := range s.layouts[rank].Peers {
+			far = append(far, offers[s.members[peer]][collective.FarEnd(s.layouts, rank, end)])
+		}
+		seat.setup.Paths, seat.setup.Names = nil, nil
+		d.tell(member, order{Group: &groupOrder{Connect: far}})
+	}
+	err = d.await(ctx, d.setupLimit(), d.everyone(), func(member int, r reply) bool {
+		if r.Connected != nil {
+			nodes[member].Inline = r.Connected.Inline
+		}
+		return r.Connected != nil
+	})
+	d.result.Nodes = nodes
+	return err
+}

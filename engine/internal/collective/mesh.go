@@ -1,0 +1,165 @@
+package collective
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"fabscope/verbs"
+	"fabscope/verbs/loop"
+)
+
+// Config is how one rank uses its device.
+type Config struct {
+	// Paths has one for each of the layout's peers.
+	Paths []verbs.Path `json:"paths"`
+	// Inline is as in [verbs.QPConfig].
+	Inline    int  `json:"inline"`
+	Events    bool `json:"events,omitempty"`
+	HugePages bool `json:"hugepages,omitempty"`
+	Relaxed   bool `json:"relaxed,omitempty"`
+}
+
+// An Offer is what the far end of one queue pair needs to know.
+type Offer struct {
+	verbs.Endpoint
+	Memory verbs.Remote `json:"memory"`
+}
+
+// A Mesh is one rank's connections to its team: one region, one completion
+// queue, and a queue pair for each peer. The device owns all of them.
+type Mesh struct {
+	team   Team
+	rank   int
+	layout Layout
+	config Config
+
+	region                   *verbs.Region
+	shared, payload, operand verbs.Span
+	cq                       verbs.CQ
+	prepared                 []verbs.PreparedQP
+	links                    []link
+	// to and from find a peer's link. They differ only for the rank itself.
+	to, from []*link
+	rings    [ringCount][2]int
+
+	// The rest belongs to the worker.
+	meter       *loop.Meter
+	bout        Bout
+	vote        vote
+	watch       watch
+	completions [64]verbs.Completion
+	request     [1]verbs.Request
+	receive     [1]verbs.Receive
+	// unsettled counts the links with a request that settle waits for.
+	unsettled int
+	// sent and arrived count the patterns' own messages.
+	sent, arrived uint64
+}
+
+// Open makes a rank's buffers and queue pairs.
+func Open(ctx context.Context, device verbs.Device, team Team, rank int, config Config) (*Mesh, error) {
+	l := team.Layout(rank)
+	if len(config.Paths) != len(l.Peers) {
+		return nil, fmt.Errorf("%d paths were given for %d queue pairs", len(config.Paths), len(l.Peers))
+	}
+	region, err := device.Register(verbs.RegionConfig{Size: l.Bytes(), HugePages: config.HugePages, Relaxed: config.Relaxed, Access: l.access})
+	if err != nil {
+		return nil, err
+	}
+	m := &Mesh{
+		team: team, rank: rank, layout: l, config: config, region: region, rings: neighbours(team.Seed, rank, team.Ranks),
+		links: make([]link, len(l.Peers)), to: make([]*link, team.Ranks), from: make([]*link, team.Ranks),
+	}
+	used := 0
+	carve := func(bytes int) verbs.Span {
+		used += loop.Stride(bytes)
+		return region.Span().Cut(used-loop.Stride(bytes), bytes)
+	}
+	m.shared, m.payload, m.operand = carve(l.shared), carve(l.payload), carve(l.operand)
+	m.patternOf(rank).Fill(m.payload.Bytes)
+	if m.cq, err = device.NewCQ(verbs.CQConfig{Depth: l.CQDepth(), Events: config.Events}); err != nil {
+		return nil, err
+	}
+	for i, peer := range l.Peers {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		qp, err := device.NewQP(verbs.QPConfig{
+			Connection: verbs.RC, CQ: m.cq, SendDepth: l.QueueDepth(), ReceiveDepth: l.QueueDepth(), Inline: config.Inline, Path: &config.Paths[i],
+		})
+		if err != nil {
+			return nil, err
+		}
+		m.prepared = append(m.prepared, qp)
+		m.links[i] = link{index: i, peer: peer, inbox: l.inboxes[i], buffers: carve(l.inboxes[i].bytes(l.QueueDepth())), credits: l.window}
+		m.to[peer], m.from[peer] = cmp.Or(m.to[peer], &m.links[i]), &m.links[i]
+	}
+	for _, child := range childrenOf(rank, team.Ranks) {
+		m.vote.children = append(m.vote.children, m.to[child])
+	}
+	return m, nil
+}
+
+func (m *Mesh) patternOf(rank int) loop.Pattern { return loop.Pattern(m.team.Seed).With(uint64(rank)) }
+
+// Offers returns one for each queue pair.
+func (m *Mesh) Offers() []Offer {
+	offers := make([]Offer, len(m.prepared))
+	for i, qp := range m.prepared {
+		offers[i] = Offer{qp.Endpoint(), m.region.Remote()}
+	}
+	return offers
+}
+
+// Relaxed reports whether relaxed ordering was asked for and accepted.
+func (m *Mesh) Relaxed() bool { return m.region.Relaxed }
+
+// Inline is the largest payload that a connected mesh sends inline.
+func (m *Mesh) Inline() int { return m.links[0].inline }
+
+// Connect joins each queue pair to the far end that made the offer, and posts
+// its receives. A call may take dialLimit; waiting to be called ends only with ctx.
+func (m *Mesh) Connect(ctx context.Context, far []Offer, dialLimit time.Duration) error {
+	if len(far) != len(m.prepared) {
+		return fmt.Errorf("%d offers were given for %d queue pairs", len(far), len(m.prepared))
+	}
+	for _, l := range m.connectionOrder() {
+		bounded, cancel := ctx, func() {}
+		if m.config.Paths[l.index].Dials {
+			bounded, cancel = context.WithTimeout(ctx, dialLimit)
+		}
+		qp, err := m.prepared[l.index].Connect(bounded, far[l.index].Endpoint)
+		if cancel(); err != nil {
+			return &Fault{Peer: l.peer, Err: err}
+		}
+		l.qp, l.far, l.inline = qp, far[l.index].Memory, qp.MaxInline()
+		for slot := range m.layout.QueueDepth() {
+			if err := m.postReceive(l, slot); err != nil {
+				return fmt.Errorf("post the first receives: %w", err)
+			}
+		}
+	}
+	m.prepared = nil
+	return nil
+}
+
+// connectionOrder cannot deadlock. A TCP call is taken by the far agent without
+// its rank, so all calls come first. With rdma_cm both ends must be at the same
+// pair, so all ranks go by the XOR of the two, which pairs them off in rounds.
+func (m *Mesh) connectionOrder() []*link {
+	order := make([]*link, len(m.links))
+	for i := range order {
+		order[i] = &m.links[i]
+	}
+	turn := func(l *link) int {
+		if path := &m.config.Paths[l.index]; path.Device == verbs.TCPDevice && !path.Dials {
+			return 2*m.team.Ranks + (l.peer ^ m.rank)
+		}
+		return l.peer ^ m.rank
+	}
+	slices.SortStableFunc(order, func(a, b *link) int { return turn(a) - turn(b) })
+	return order
+}

@@ -1,0 +1,222 @@
+package collective
+
+import (
+	"encoding/binary"
+	"math"
+
+	"fabscope/verbs"
+)
+
+const (
+	// WordSize is that of a double, of which the size of a sum must be a multiple.
+	WordSize = 8
+	// segmentSize cuts a ring's chunks, so that adding overlaps with sending.
+	segmentSize = 256 << 10
+)
+
+func wordAt(buffer []byte, i int) float64 {
+	return math.Float64frombits(binary.LittleEndian.Uint64(buffer[i*WordSize:]))
+}
+
+func setWord(buffer []byte, i int, value float64) {
+	binary.LittleEndian.PutUint64(buffer[i*WordSize:], math.Float64bits(value))
+}
+
+// add sets sum to a + b, which are as long.
+func add(sum, a, b []byte) {
+	const four = 4 * WordSize
+	for ; len(sum) >= four && len(a) >= four && len(b) >= four; sum, a, b = sum[four:], a[four:], b[four:] {
+		setWord(sum, 0, wordAt(a, 0)+wordAt(b, 0))
+		setWord(sum, 1, wordAt(a, 1)+wordAt(b, 1))
+		setWord(sum, 2, wordAt(a, 2)+wordAt(b, 2))
+		setWord(sum, 3, wordAt(a, 3)+wordAt(b, 3))
+	}
+	for i := range len(sum) / WordSize {
+		setWord(sum, i, wordAt(a, i)+wordAt(b, i))
+	}
+}
+
+// A summing is a player's allreduce. Each rank's word is rank + 1 times a whole
+// number, so the sum is exact in any order. The first word of each chunk changes
+// with every round and is checked each time; all words are checked at the end.
+type summing struct {
+	*Player
+	words, chunks int
+	own, sum      verbs.Span
+	twin          int
+	partners      []int
+}
+
+func (p *Player) chooseSum() {
+	size := p.bout.Size
+	s := &summing{Player: p, words: size / WordSize, chunks: 1, own: p.operand.Cut(0, size), sum: p.shared.Cut(0, size)}
+	s.twin, s.partners = doublingPartners(p.rank, p.team.Ranks)
+	reduce := s.double
+	if p.bout.Pattern == Allreduce {
+		reduce, s.chunks = s.circle, p.team.Ranks
+	}
+	clear(s.sum.Bytes)
+	for i := range s.words {
+		setWord(s.own.Bytes, i, float64(p.rank+1)*plainWord(i))
+	}
+	p.check = s.checkAll
+	p.step = func() error {
+		for chunk := range s.chunks {
+			if i := s.chunkStart(chunk); i < s.words {
+				setWord(s.own.Bytes, i, float64(p.rank+1)*s.stamp(i))
+			}
+		}
+		if err := reduce(); err != nil {
+			return err
+		}
+		return s.checkRound()
+	}
+}
+
+func plainWord(i int) float64 { return float64(1 + i%1_000_003) }
+
+func (s *summing) stamp(i int) float64 { return -plainWord(i) - float64(s.round%(1<<24)) }
+
+func (s *summing) chunkStart(chunk int) int { return chunk * s.words / s.chunks }
+
+func (s *summing) checkWord(i int, factor float64) error {
+	ranks := float64(s.team.Ranks)
+	if got, want := wordAt(s.sum.Bytes, i), factor*ranks*(ranks+1)/2; got != want {
+		return corrupt(Nobody, "word %d of the sum is %v, not %v", i, got, want)
+	}
+	return nil
+}
+
+func (s *summing) checkRound() error {
+	for chunk := 0; chunk < s.chunks && !s.team.Hollow; chunk++ {
+		if i := s.chunkStart(chunk); i < s.words {
+			if err := s.checkWord(i, s.stamp(i)); err != nil {
+				return err
+			}
+		}
+	}
+	if !s.team.Verify {
+		return nil
+	}
+	s.meter.VerifiedBytes.Add(uint64(len(s.sum.Bytes)))
+	defer clear(s.sum.Bytes)
+	return s.checkAll()
+}
+
+// checkAll leaves the stamps to checkRound.
+func (s *summing) checkAll() error {
+	for chunk := range s.chunks {
+		for i, end := s.chunkStart(chunk)+1, s.chunkStart(chunk+1); i < end; i++ {
+			if err := s.checkWord(i, plainWord(i)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// take hands the next operand to use, and then frees its buffer.
+func (s *summing) take(l *link, length int, use func(got []byte)) error {
+	if err := s.expect(l, 1); err != nil {
+		return err
+	}
+	if l.operands.empty() {
+		return corrupt(l.peer, "message %d is no part of a sum", l.expected)
+	}
+	next := l.operands.pop()
+	if next.length != length {
+		return corrupt(l.peer, "message %d has %d bytes, not %d", l.expected, next.length, length)
+	}
+	if use != nil {
+		use(l.buffer(next.slot).Bytes[:length])
+	}
+	return s.release(l, next.slot)
+}
+
+// circle is the ring allreduce: N-1 steps add each chunk up on its way round, and
+// N-1 more write the sums into place. Each rank sends 2(N-1)/N of the size,
+// which no algorithm betters.
+func (s *summing) circle() error {
+	ranks := s.team.Ranks
+	left, right := s.from[(s.rank+ranks-1)%ranks], s.to[(s.rank+1)%ranks]
+	segments := max(((s.words+ranks-1)/ranks*WordSize+segmentSize-1)/segmentSize, 1)
+	adding, all := (ranks-1)*segments, 2*(ranks-1)*segments
+	// place is where message n of a rank lies. What a rank sends in one step, it got in the step before.
+	place := func(rank, n int) (offset, length int) {
+		chunk := (rank + 2*ranks - n/segments) % ranks
+		end := s.chunkStart(chunk+1) * WordSize
+		offset = min(s.chunkStart(chunk)*WordSize+n%segments*segmentSize, end)
+		return offset, min(end-offset, segmentSize)
+	}
+	for sent, got := 0, 0; sent < all || got < all; {
+		var err error
+		switch {
+		case sent < min(got+segments, all) && s.canSend(right):
+			offset, length := place(s.rank, sent)
+			r := verbs.Request{Local: s.sum.Cut(offset, length), Signal: true}
+			if sent < segments {
+				r.Local = s.own.Cut(offset, length)
+			} else if sent >= adding {
+				r.Op, r.Remote = verbs.WriteImm, right.far.At(offset)
+			}
+			sent, err = sent+1, s.send(right, operand, r)
+		case got < all && !left.operands.empty():
+			offset, length := place(left.peer, got)
+			use := func(part []byte) { add(s.sum.Bytes[offset:][:length], part, s.own.Bytes[offset:][:length]) }
+			if got >= adding {
+				use = nil
+			}
+			got, err = got+1, s.take(left, length, use)
+		default:
+			err = s.progress()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return s.settle()
+}
+
+// double is recursive doubling, which takes the fewest steps.
+func (s *summing) double() error {
+	copy(s.sum.Bytes, s.own.Bytes)
+	if s.twin >= 0 && s.twin < s.rank {
+		if err := s.offer(s.twin); err != nil {
+			return err
+		}
+		return s.absorb(s.twin, func(got []byte) { copy(s.sum.Bytes, got) })
+	}
+	addIn := func(got []byte) { add(s.sum.Bytes, s.sum.Bytes, got) }
+	if s.twin >= 0 {
+		if err := s.absorb(s.twin, addIn); err != nil {
+			return err
+		}
+	}
+	for _, partner := range s.partners {
+		if err := s.offer(partner); err != nil {
+			return err
+		}
+		if err := s.absorb(partner, addIn); err != nil {
+			return err
+		}
+	}
+	if s.twin < 0 {
+		return nil
+	}
+	if err := s.offer(s.twin); err != nil {
+		return err
+	}
+	return s.settle()
+}
+
+func (s *summing) offer(peer int) error {
+	return s.send(s.to[peer], operand, verbs.Request{Local: s.sum})
+}
+
+// absorb changes the sum only once it is no longer being sent.
+func (s *summing) absorb(peer int, use func(got []byte)) error {
+	if err := s.settle(); err != nil {
+		return err
+	}
+	return s.take(s.from[peer], len(s.sum.Bytes), use)
+}
