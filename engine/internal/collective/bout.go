@@ -211,6 +211,9 @@ func (p *Player) iterate(left uint64) error {
 	if p.step == nil {
 		return nil
 	}
+	if p.bout.Pattern == SendBroadcast && p.rank != root {
+		return p.timeArrivals(left)
+	}
 	for began := loop.Now(); left > 0; left-- {
 		if err := p.step(); err != nil {
 			return err
@@ -220,6 +223,24 @@ func (p *Player) iterate(left uint64) error {
 		began = p.ended
 		p.iteration++
 		p.round++
+	}
+	return nil
+}
+
+// timeArrivals is iterate for a rank that only listens. Messages that it finds
+// together share the time since the one before, or all but the first would take none.
+func (p *Player) timeArrivals(left uint64) error {
+	for l := p.from[root]; left > 0; {
+		if err := p.step(); err != nil {
+			return err
+		}
+		now, together := loop.Now(), l.arrived-l.expected+1
+		taken := min(together, left)
+		each := (now - p.ended) / int64(together)
+		for range taken {
+			p.meter.Record(uint64(each))
+		}
+		p.ended, l.expected, left = p.ended+each*int64(taken), l.expected+taken-1, left-taken
 	}
 	return nil
 }

@@ -117,7 +117,8 @@ func countTable(p engine.Point, width int) []string {
 			for _, to := range p.PerNode {
 				row = append(row, strconv.FormatUint(from.SentTo[to.Name], 10))
 			}
-			rows[0], rows = append(rows[0], strconv.Itoa(i+1)), append(rows, row)
+			rows = append(rows, row)
+			rows[0] = append(rows[0], strconv.Itoa(i+1))
 		}
 		if lines := grid("Messages from each node (row) to each (column):", rows); utf8.RuneCountInString(lines[len(lines)-1]) <= width {
 			return lines
