@@ -44,8 +44,8 @@ func (d *groupDirector) castCongestion() {
 	}
 }
 
-// A trial is the state of one run of congestion.
-type trial struct {
+// An experiment is the state of one run of congestion.
+type experiment struct {
 	*groupDirector
 	canaries *squad
 	loads    []*squad
@@ -57,128 +57,128 @@ type trial struct {
 }
 
 func (d *groupDirector) congest(ctx context.Context) error {
-	t := &trial{
+	e := &experiment{
 		groupDirector: d, canaries: d.squads[0], loads: d.squads[1:],
 		sheets:  [2][]*sheet{make([]*sheet, len(canaryPatterns)), make([]*sheet, len(canaryPatterns))},
 		carried: make([]Rate, len(d.squads)-1), flowing: make([]float64, len(d.squads)-1),
 	}
 	if d.result.Settings.Continuous {
-		return t.obeyKnob(ctx)
+		return e.obeyKnob(ctx)
 	}
 	for _, loaded := range []bool{false, true} {
 		if loaded {
 			d.run.addMark("load on")
 		}
-		if err := t.switchLoad(ctx, loaded); err != nil {
+		if err := e.switchLoad(ctx, loaded); err != nil {
 			return err
 		}
 		for canary := range canaryPatterns {
-			if err := t.sing(ctx, canary, d.result.Settings.duration()); err != nil {
+			if err := e.sing(ctx, canary, d.result.Settings.duration()); err != nil {
 				return err
 			}
 		}
 	}
-	return t.switchLoad(ctx, false)
+	return e.switchLoad(ctx, false)
 }
 
 // obeyKnob times the first canary without end. The others run once in each state, to fill the table.
-func (t *trial) obeyKnob(ctx context.Context) error {
+func (e *experiment) obeyKnob(ctx context.Context) error {
 	const stretch, briefly = time.Second, 250 * time.Millisecond
-	start := t.result.Settings.knobs()
+	start := e.result.Settings.knobs()
 	start.Unloaded = true
-	t.run.offerKnobs(start, func(k Knobs) error {
+	e.run.offerKnobs(start, func(k Knobs) error {
 		if k.Unloaded = true; k != start {
 			return misused("", "only the load can be switched while congestion runs")
 		}
 		return nil
 	})
 	for {
-		loaded := !t.run.takeKnobs().Unloaded
-		if err := t.switchLoad(ctx, loaded); err != nil {
+		loaded := !e.run.takeKnobs().Unloaded
+		if err := e.switchLoad(ctx, loaded); err != nil {
 			return err
 		}
-		if err := t.sing(ctx, 0, stretch); err != nil {
+		if err := e.sing(ctx, 0, stretch); err != nil {
 			return err
 		}
-		for canary, sheet := range t.sheets[score(loaded)] {
-			if sheet != nil || t.turned() {
+		for canary, sheet := range e.sheets[score(loaded)] {
+			if sheet != nil || e.turned() {
 				continue
 			}
-			if err := t.sing(ctx, canary, briefly); err != nil {
+			if err := e.sing(ctx, canary, briefly); err != nil {
 				return err
 			}
 		}
 	}
 }
 
-func (t *trial) turned() bool {
-	k, turnable := t.run.Knobs()
-	return turnable && k.Unloaded == t.result.LoadOn
+func (e *experiment) turned() bool {
+	k, turnable := e.run.Knobs()
+	return turnable && k.Unloaded == e.result.LoadOn
 }
 
 // switchLoad returns once every congestor is at work, or once all have stopped.
-func (t *trial) switchLoad(ctx context.Context, on bool) error {
-	if on == t.result.LoadOn {
+func (e *experiment) switchLoad(ctx context.Context, on bool) error {
+	if on == e.result.LoadOn {
 		return nil
 	}
-	defer t.publish()
-	if t.result.LoadOn = on; on {
-		t.publish()
-		for i, s := range t.loads {
+	defer e.publish()
+	if e.result.LoadOn = on; on {
+		e.publish()
+		for i, s := range e.loads {
 			b := collective.Bout{Pattern: s.Uses[0].Pattern, Size: s.Uses[0].Size, Warmup: 1}
-			sheet := t.newSheet(s, b)
-			t.start(s, b, func(h *heat) { t.watchLoad(i, h, sheet.livePoint(h.tallies)) })
+			sheet := e.newSheet(s, b)
+			e.start(s, b, func(h *heat) { e.watchLoad(i, h, sheet.livePoint(h.tallies)) })
 		}
-		return t.awaitHeats(ctx, t.loads, func(h *heat, rank int) bool { return h.tallies[rank].Timing })
+		return e.awaitHeats(ctx, e.loads, func(h *heat, rank int) bool { return h.tallies[rank].Timing })
 	}
-	t.finish(t.loads...)
-	if err := t.complete(ctx, t.loads...); err != nil {
+	e.finish(e.loads...)
+	if err := e.complete(ctx, e.loads...); err != nil {
 		return err
 	}
-	for i, s := range t.loads {
-		sheet := t.newSheet(s, s.heat.bout)
+	for i, s := range e.loads {
+		sheet := e.newSheet(s, s.heat.bout)
 		if err := sheet.audit(s.heat.tallies); err != nil {
 			return err
 		}
-		t.carried[i], t.flowing[i] = t.watchLoad(i, s.heat, sheet.livePoint(s.heat.tallies)), 0
+		e.carried[i], e.flowing[i] = e.watchLoad(i, s.heat, sheet.livePoint(s.heat.tallies)), 0
 	}
 	return nil
 }
 
 // watchLoad shows a load's bandwidth, and returns all that it has moved.
-func (t *trial) watchLoad(i int, h *heat, now Point) Rate {
+func (e *experiment) watchLoad(i int, h *heat, now Point) Rate {
 	if sample, due := h.nextSample(now); due {
-		t.flowing[i] = sample.Gbps
+		e.flowing[i] = sample.Gbps
 	}
-	all := rateOf(0, t.carried[i].Bytes+now.Bytes, time.Duration((t.carried[i].Seconds+now.Seconds)*1e9))
-	t.result.Congestors = slices.Clone(t.result.Congestors)
-	c := &t.result.Congestors[i]
+	all := rateOf(0, e.carried[i].Bytes+now.Bytes, time.Duration((e.carried[i].Seconds+now.Seconds)*1e9))
+	e.result.Congestors = slices.Clone(e.result.Congestors)
+	c := &e.result.Congestors[i]
 	c.Gbps, c.NodeGbps = all.Gbps, all.Gbps/float64(len(c.Nodes)-score(h.bout.Pattern.Rooted()))
 	return all
 }
 
 // sing runs one canary in the present state, and brings its point and the table up to date.
-func (t *trial) sing(ctx context.Context, canary int, length time.Duration) error {
-	use, loaded := t.canaries.Uses[canary], t.result.LoadOn
+func (e *experiment) sing(ctx context.Context, canary int, length time.Duration) error {
+	use, loaded := e.canaries.Uses[canary], e.result.LoadOn
 	b := collective.Bout{Pattern: use.Pattern, Size: use.Size, Warmup: 1, Duration: length}
-	sheet := t.sheets[score(loaded)][canary]
+	sheet := e.sheets[score(loaded)][canary]
 	if sheet == nil {
-		sheet = t.newSheet(t.canaries, b)
+		sheet = e.newSheet(e.canaries, b)
 		sheet.loaded = loaded
 	}
-	at := slices.IndexFunc(t.result.Points, func(p Point) bool { return p.Canary == string(use.Pattern) && p.Loaded == loaded })
-	err := t.measure(ctx, t.canaries, b, sheet, func(s Sample) {
-		if t.turned() && !t.canaries.heat.halted {
-			t.finish(t.canaries)
+	at := slices.IndexFunc(e.result.Points, func(p Point) bool { return p.Canary == string(use.Pattern) && p.Loaded == loaded })
+	err := e.measure(ctx, e.canaries, b, sheet, func(s Sample) {
+		if e.turned() && !e.canaries.heat.halted {
+			e.finish(e.canaries)
 		}
 		if s.Gbps, s.Mops = 0, 0; at >= 0 {
 			s.Point = at
 		}
-		for _, gbps := range t.flowing {
+		for _, gbps := range e.flowing {
 			s.Gbps += gbps
 		}
 		if canary == 0 {
-			t.run.addSample(s)
+			e.run.addSample(s)
 		}
 	})
 	point := sheet.point()
@@ -186,15 +186,15 @@ func (t *trial) sing(ctx context.Context, canary int, length time.Duration) erro
 		return err
 	}
 	point.Partial = err != nil && at < 0
-	if t.result.Points = slices.Clone(t.result.Points); at >= 0 {
-		t.result.Points[at] = point
+	if e.result.Points = slices.Clone(e.result.Points); at >= 0 {
+		e.result.Points[at] = point
 	} else {
-		t.result.Points = append(t.result.Points, point)
+		e.result.Points = append(e.result.Points, point)
 	}
 	if !point.Partial {
-		t.sheets[score(loaded)][canary] = sheet
-		t.result.Canaries = slices.Clone(t.result.Canaries)
-		t.result.Canaries[canary].enter(point)
+		e.sheets[score(loaded)][canary] = sheet
+		e.result.Canaries = slices.Clone(e.result.Canaries)
+		e.result.Canaries[canary].enter(point)
 	}
 	return err
 }

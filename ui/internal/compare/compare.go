@@ -56,6 +56,9 @@ type Place struct {
 	Size    int `json:"size"`
 	Window  int `json:"window,omitempty"`
 	Threads int `json:"threads,omitempty"`
+	// Canary and Loaded tell the points of congestion apart.
+	Canary string `json:"canary,omitempty"`
+	Loaded bool   `json:"loaded,omitempty"`
 }
 
 // Metric names the figure by which a pair is judged.
@@ -175,7 +178,7 @@ func placer(before, after engine.Result) func(engine.Point) Place {
 	otherWindow := changed(func(p engine.Point) int { return p.Window }, func(p engine.Plan) []int { return p.Windows })
 	otherThreads := changed(func(p engine.Point) int { return p.Threads }, func(p engine.Plan) []int { return p.Threads })
 	return func(p engine.Point) Place {
-		place := Place{p.Size, p.Window, p.Threads}
+		place := Place{p.Size, p.Window, p.Threads, p.Canary, p.Loaded}
 		if otherWindow {
 			place.Window = 0
 		}
@@ -188,6 +191,8 @@ func placer(before, after engine.Result) func(engine.Point) Place {
 
 func metricAt(p engine.Point, latency bool) Metric {
 	switch {
+	case p.Canary != "" && p.Latency == nil:
+		return Bandwidth
 	case latency:
 		return MedianLatency
 	case p.Size == 0:

@@ -40,7 +40,11 @@ func (c Comparison) Text(w io.Writer, unit report.Unit) error {
 
 	fmt.Fprintln(&text)
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', tabwriter.AlignRight)
-	fmt.Fprintln(table, "size\twindow\tthreads\told\tnew\tunit\tchange\t")
+	places := "size\twindow\tthreads"
+	if c.Benchmark == engine.Congestion {
+		places = "size\tcanary\tload"
+	}
+	fmt.Fprintln(table, places+"\told\tnew\tunit\tchange\t")
 	for _, pair := range c.Points {
 		fmt.Fprintln(table, pair.row(unit))
 	}
@@ -96,5 +100,8 @@ func (p Pair) row(unit report.Unit) string {
 	}
 	unitName := map[Metric]string{Bandwidth: unit.String(), MessageRate: "Mops", MedianLatency: "us (p50)"}[p.Metric]
 	cells := []string{engine.FormatSize(p.Size), count(p.Window), count(p.Threads), figure(p.Old), figure(p.New), unitName, change}
+	if p.Canary != "" {
+		cells[1], cells[2] = peers.Printable(p.Canary), map[bool]string{false: "off", true: "on"}[p.Loaded]
+	}
 	return strings.TrimRight(strings.Join(cells, "\t")+"\t  "+remarks[p.Verdict], " ")
 }
