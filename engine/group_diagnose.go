@@ -47,6 +47,6 @@ func (d *groupDirector) diagnose(after []*facts) error {
 	if err != nil {
 		return err
 	}
-	b := breakdown{size: s.heat.bout.Size, proven: d.proven, moved: s.heat.tallies[seat.setup.Rank].Timing}
-	return b.explain(&f.fault, r, p, name, farName).at(name, seat.port.Name())
+	b := breakdown{faults: [2]*fault{&f.fault}, size: s.heat.bout.Size, proven: d.proven, moved: s.heat.tallies[seat.setup.Rank].Timing}
+	return b.diagnose(r, p, [2]string{name, farName})
 }
