@@ -21,8 +21,8 @@ const Congestion = "congestion"
 
 var (
 	everyGroupTakes = []string{
-		"verify", "from", "device", "gid-index", "mtu", "sl", "tclass", "pkey", "ack-timeout", "rdma-cm",
-		"inline", "events", "hugepages", "cpus", "force",
+		"verify", "from", "device", "peer-device", "gid-index", "peer-gid-index", "mtu", "sl", "tclass", "pkey", "ack-timeout",
+		"rdma-cm", "inline", "events", "hugepages", "cpus", "force",
 	}
 	loadTakes    = slices.Concat(everyGroupTakes, []string{"size", "duration", "iterations", "warmup", "min-gbps"})
 	latencyTakes = slices.Concat(everyGroupTakes, []string{"size", "duration", "iterations", "warmup", "max-latency"})

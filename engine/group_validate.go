@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"fabscope/engine/internal/collective"
+	"fabscope/verbs"
 )
 
 const (
@@ -22,7 +23,7 @@ func (p Plan) withGroupDefaults(b Benchmark) Plan {
 	if p.Sizes == nil {
 		p.Sizes = b.sizes
 	}
-	p.Windows, p.Threads = []int{1}, []int{1}
+	p.Windows, p.Threads, p.Connection = []int{1}, []int{1}, cmp.Or(p.Connection, verbs.RC)
 	switch {
 	case p.groupPattern() == collective.Random:
 		if p.Iterations = cmp.Or(p.Iterations, randomMessages); !p.paced() {

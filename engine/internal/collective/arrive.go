@@ -68,7 +68,7 @@ func (m *Mesh) inspect(l *link, slot, length int) error {
 		return corrupt(l.peer, "message %d has %d bytes, not %d", l.arrived, length, size)
 	case !m.team.Verify:
 		return nil
-	case m.bout.Pattern == WriteIncast:
+	case m.bout.Pattern == WriteIncast && m.rank == root:
 		return m.verify(l.peer, m.slotOf(l.peer))
 	case length > l.inbox.kept:
 		return corrupt(l.peer, "message %d was not due", l.arrived)
