@@ -63,7 +63,6 @@ func (n *Node) directGroup(ctx context.Context, run *Run, plan Plan, result Resu
 	if r.Complete = err == nil; err != nil && !stopped {
 		d.note(FindingFor(err))
 	}
-	r.Moved = movedCounters(r.Nodes)
 	d.note(review(*r)...)
 	r.Findings = rootCauseFirst(withoutConsequences(r.Findings, failuresAmong(r.Findings)))
 	r.Outcome, r.LoadOn = outcomeOf(*r, err, stopped), false
@@ -92,13 +91,7 @@ func (d *groupDirector) direct(ctx context.Context) error {
 	}
 	broke := errors.Is(err, errBrokeDown)
 	after := d.release(patienceAfter(ctx, d.setupLimit()), d.everyone(), ending{Ports: broke && !d.overTCP()})
-	d.result.Nodes = slices.Clone(d.result.Nodes)
-	for member, f := range after {
-		if f != nil {
-			d.result.Nodes[member].CountersAfter = f.Counters
-			d.noteFew(present(throttled(d.members[member].name, d.seats[member].facts.System, f.System, isHardware(d.seats[member].port)))...)
-		}
-	}
+	d.settleNodes(after)
 	if broke {
 		return d.diagnose(after)
 	}
@@ -134,9 +127,9 @@ func (d *groupDirector) addSquad(members []int, uses ...collective.Use) {
 	d.squads = append(d.squads, s)
 }
 
-func (d *groupDirector) namesOf(s *squad) []string {
-	names := make([]string, len(s.members))
-	for rank, member := range s.members {
+func (d *groupDirector) namesOf(members []int) []string {
+	names := make([]string, len(members))
+	for rank, member := range members {
 		names[rank] = d.members[member].name
 	}
 	return names

@@ -25,14 +25,14 @@ func (d *groupDirector) castCongestion() {
 		uses, r.Canaries = append(uses, defaultUse(pattern)), append(r.Canaries, Canary{Name: string(pattern), Unit: unit})
 	}
 	d.addSquad(canaries, uses...)
-	r.CanaryNodes, d.planned = d.namesOf(d.squads[0]), 2*len(canaryPatterns)
+	r.CanaryNodes, d.planned = d.namesOf(d.squads[0].members), 2*len(canaryPatterns)
 	for i, members := range loads {
 		use := defaultUse(collective.Pattern(p.Congestors[i]))
 		if d.asked.Sizes != nil {
 			use.Size = p.Sizes[0]
 		}
 		d.addSquad(members, use)
-		r.Congestors = append(r.Congestors, Congestor{Name: p.Congestors[i], Nodes: d.namesOf(d.squads[i+1]), Size: use.Size})
+		r.Congestors = append(r.Congestors, Congestor{Name: p.Congestors[i], Nodes: d.namesOf(d.squads[i+1].members), Size: use.Size})
 	}
 	if len(loads) < len(p.Congestors) {
 		needed := len(d.members)

@@ -42,6 +42,9 @@ func (d *groupDirector) survey(ctx context.Context) error {
 			d.noteFew(f)
 		}
 	}
+	if !d.overTCP() {
+		d.note(hostMemoryNote(d.namesOf(d.everyone()), surveyed)...)
+	}
 	if first := d.seats[0].port.Name(); !slices.ContainsFunc(d.seats, func(s groupSeat) bool { return s.port.Name() != first }) {
 		p.Device = first
 	}

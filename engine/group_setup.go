@@ -153,3 +153,20 @@ func (d *groupDirector) connect(ctx context.Context) error {
 	d.result.Nodes = nodes
 	return err
 }
+
+// settleNodes takes in what each rank saw at the end, or nil for one that did not say.
+func (d *groupDirector) settleNodes(after []*facts) {
+	nodes := slices.Clone(d.result.Nodes)
+	for member, f := range after {
+		if f == nil {
+			continue
+		}
+		node, seat := &nodes[member], &d.seats[member]
+		node.CountersAfter = f.Counters
+		if priority, known := f.Counters.Since(node.CountersBefore).Priority(); known {
+			node.Priority = &priority
+		}
+		d.noteFew(present(throttled(node.Name, seat.facts.System, f.System, isHardware(seat.port)))...)
+	}
+	d.result.Nodes, d.result.Moved = nodes, movedCounters(nodes)
+}

@@ -20,7 +20,7 @@ type sheet struct {
 }
 
 func (d *groupDirector) newSheet(s *squad, b collective.Bout) *sheet {
-	return &sheet{bout: b, names: d.namesOf(s), plan: d.result.Settings, tallies: make([]groupTally, s.Ranks), times: new(loop.Histogram)}
+	return &sheet{bout: b, names: d.namesOf(s.members), plan: d.result.Settings, tallies: make([]groupTally, s.Ranks), times: new(loop.Histogram)}
 }
 
 // counts reports whether a rank is in the figures.
