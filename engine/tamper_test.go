@@ -54,7 +54,7 @@ func tamper(t *testing.T, target string, change func(frame []byte) []byte) *tamp
 
 func (m *tamperer) relay(from, to net.Conn, control bool, change func([]byte) []byte) {
 	// Each end of a data connection first says one thing, and then waits for the other.
-	buffer := make([]byte, 1<<16)
+	buffer := make([]byte, 1<<17)
 	for opening := true; opening || control; opening = false {
 		n, err := from.Read(buffer)
 		if m.frozen.Load() && err == nil {
