@@ -17,6 +17,8 @@ type sourceScan struct {
 	constants map[string]string
 	literals  map[string]bool
 	ids       []ast.Expr
+	// inPeers is set while in that package, whose only IDs are its kinds of error.
+	inPeers bool
 }
 
 func (s *sourceScan) visit(node ast.Node) bool {
@@ -25,12 +27,12 @@ func (s *sourceScan) visit(node ast.Node) bool {
 		s.literals[s.text(n)] = true
 	case *ast.ValueSpec:
 		for i, value := range n.Values {
-			if s.constants[n.Names[i].Name] = s.text(value); nameOf(n.Type) == "Kind" && strings.Contains(s.text(value), "-") {
+			if s.constants[n.Names[i].Name] = s.text(value); s.inPeers && nameOf(n.Type) == "Kind" {
 				s.ids = append(s.ids, value)
 			}
 		}
 	case *ast.CallExpr:
-		if nameOf(n.Fun) == "failure" {
+		if nameOf(n.Fun) == "failure" && !s.inPeers {
 			s.ids = append(s.ids, n.Args[0])
 		}
 	case *ast.KeyValueExpr:
@@ -68,6 +70,7 @@ func (s *sourceScan) text(e ast.Expr) string {
 func TestTheFindingsPageHasEveryID(t *testing.T) {
 	scan := sourceScan{constants: map[string]string{}, literals: map[string]bool{}}
 	for _, folder := range []string{"../peers", ".", "../ui"} {
+		scan.inPeers = folder == "../peers"
 		err := filepath.WalkDir(folder, func(path string, _ fs.DirEntry, err error) error {
 			if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
 				return err
