@@ -91,8 +91,9 @@ func (r route) notes(nodes [2]string) []Finding {
 	const remedy = "raise it at both ends and on the switches (`ip link set IF mtu 4200`)"
 	switch {
 	case near.MTU != far.MTU:
+		lower := score(far.MTU < near.MTU)
 		return []Finding{*failure("mtu-mismatch", remedy, "%s has an MTU of %d and %s of %d, so the run uses the lower",
-			place(near.Name(), nodes[0]), near.MTU, place(far.Name(), nodes[1]), far.MTU).as(Warn)}
+			place(near.Name(), nodes[0]), near.MTU, place(far.Name(), nodes[1]), far.MTU).as(Warn).at(nodes[lower], r.ports[lower].Name())}
 	case fabricOf(near) == "RoCE" && near.MTU < min(near.MaxMTU, far.MaxMTU):
 		return []Finding{*failure("mtu-small", remedy, "the ports use an MTU of %d, but could use %d", near.MTU, min(near.MaxMTU, far.MaxMTU)).as(Info)}
 	}

@@ -128,11 +128,13 @@ func (q *inquiry) guilty(c Cell) bool {
 		return true
 	case len(q.controls) == 0:
 		return false
-	case !q.rules.Software:
-		return best < median(q.controls)/q.spread.Tolerance
 	}
 	controls := q.controls
-	if best < controls[(len(controls)-1)/4]/max(q.spread.Tolerance, twofold) {
+	modest := controls[(len(controls)-1)/4]
+	if !q.rules.Software {
+		return best < modest/q.spread.Tolerance
+	}
+	if best < modest/max(q.spread.Tolerance, twofold) {
 		return true
 	}
 	// Less than twofold counts only where links are shaped, which shows in figures that repeat.

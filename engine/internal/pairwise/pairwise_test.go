@@ -76,6 +76,7 @@ func scattered(r *rand.Rand) float64 {
 
 var kinds = map[string]fabric{
 	"hardware": {noise: func(r *rand.Rand) float64 { return 1 - 0.02*r.Float64() }, slowdown: 0.9},
+	"uneven":   {noise: func(r *rand.Rand) float64 { return 1 - 0.08*r.Float64() }, slowdown: 0.6},
 	"shaped":   {rules: Rules{Software: true}, noise: steady, slowdown: 0.85},
 	"software": {rules: Rules{Software: true}, noise: scattered, slowdown: 0.08},
 	"tcp":      {rules: Rules{Software: true}, noise: scattered, hostBound: true, slowdown: 0.08},

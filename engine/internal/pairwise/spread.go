@@ -68,8 +68,10 @@ func spreadOf(readings []Reading, nodes int, rules Rules) Spread {
 	}
 	// Enough agree if they are most of what one bad node would leave, or of half of all.
 	enough := 0.75 * float64(len(working)) * min(float64(nodes-2)/float64(nodes), 0.5)
-	if agreeing := within(closeness, closeness); float64(len(agreeing)) >= enough && (!rules.Software || !anchor.HostBound) {
-		return Spread{median(agreeing), max(closeness, math.Exp(4*deviation(agreeing)))}
+	for _, band := range bands(rules, anchor) {
+		if agreeing := within(band, band); float64(len(agreeing)) >= enough {
+			return Spread{median(agreeing), max(band, math.Exp(4*deviation(agreeing)))}
+		}
 	}
 	healthy := within(twofold, math.Inf(1))
 	scatter := math.Exp(3 * deviation(healthy))
@@ -77,6 +79,17 @@ func spreadOf(readings []Reading, nodes int, rules Rules) Spread {
 		return Spread{median(healthy), min(max(scatter, twofold), widest)}
 	}
 	return Spread{median(healthy), min(max(scatter, closeness), twofold)}
+}
+
+// bands are the ever looser senses in which the healthy cells may agree.
+func bands(rules Rules, anchor Reading) []float64 {
+	switch {
+	case !rules.Software:
+		return []float64{closeness, 1.1, 1.25}
+	case anchor.HostBound:
+		return nil
+	}
+	return []float64{closeness}
 }
 
 func median(values []float64) float64 {
