@@ -1,8 +1,10 @@
 package ssh
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -25,7 +27,7 @@ const notFound, sshFailed = 127, 255
 
 // explainExit says why ssh ended before the agent was ready.
 func (s *session) explainExit() *peers.Error {
-	said, code := s.errors.lastLine(), s.process.ProcessState.ExitCode()
+	said, code := cmp.Or(s.errors.lastLine(), s.chatter.lastLine(), "it printed nothing"), s.process.ProcessState.ExitCode()
 	refused := func(remedy string) *peers.Error {
 		failure := s.failure("the ssh login to %s was refused: "+said, remedy)
 		failure.Kind = peers.Refused
@@ -68,15 +70,15 @@ func (t *tail) Write(more []byte) (int, error) {
 	return len(more), nil
 }
 
+// lastLine passes over what ssh says as a matter of routine.
 func (t *tail) lastLine() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	lines := strings.FieldsFunc(string(t.text), func(r rune) bool { return r == '\n' || r == '\r' })
-	if len(lines) > 1 && strings.HasPrefix(lines[len(lines)-1], "Disconnected from") {
-		lines = lines[:len(lines)-1] // the reason comes just before
+	for _, line := range slices.Backward(lines) {
+		if !strings.HasPrefix(line, "Disconnected from") && !strings.HasPrefix(line, "Warning: Permanently added") {
+			return strings.TrimSuffix(strings.TrimPrefix(line, "fabscope: "), ".")
+		}
 	}
-	if len(lines) == 0 {
-		return "it printed nothing"
-	}
-	return strings.TrimSuffix(strings.TrimPrefix(lines[len(lines)-1], "fabscope: "), ".")
+	return ""
 }

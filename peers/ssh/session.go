@@ -38,6 +38,7 @@ type session struct {
 	input   io.WriteCloser
 	words   chan []string // closed when ssh has ended
 	errors  tail
+	chatter tail // what the login printed on stdout
 	ended   context.Context
 	kill    context.CancelFunc
 }
@@ -83,7 +84,7 @@ func (s *session) launch() error {
 	return nil
 }
 
-// listen passes on what is meant for us, and drops whatever else a login prints.
+// listen passes on what is meant for us, and sets aside whatever else a login prints.
 func (s *session) listen(output io.Reader) {
 	defer close(s.words)
 	for lines := bufio.NewReader(output); ; {
@@ -93,6 +94,8 @@ func (s *session) listen(output io.Reader) {
 		}
 		if text, ours := strings.CutPrefix(string(line), marker); ours {
 			s.words <- append(strings.Fields(text), "", "", "", "")
+		} else {
+			_, _ = fmt.Fprintf(&s.chatter, "%s\n", line)
 		}
 	}
 }
