@@ -207,7 +207,7 @@ func (s *session) stop() {
 	}
 	_ = s.input.Close()
 	defer time.AfterFunc(partTime, s.kill).Stop()
-	for range s.words { //nolint:revive // only its end matters
+	for range s.words { // only its end matters
 	}
 	s.kill()
 }
