@@ -84,12 +84,14 @@ func tallyOf(meters []*loop.Meter) (t *tally, start int64) {
 	return t, own.start
 }
 
-func (c *counter) sample(lap bool) *tally {
+// sample ends an interval if more laps are over than at the last.
+func (c *counter) sample(laps int) *tally {
 	t, start := tallyOf(c.meters)
 	if start != 0 {
 		t.Span = time.Duration(loop.Now() - start)
 	}
-	c.laps += score(lap)
+	lap := laps > c.laps
+	c.laps = max(c.laps, laps)
 	t.Lap = c.laps
 	if c.addRoundTrips(t, lap, c.live); !c.live {
 		return t

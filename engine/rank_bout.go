@@ -34,7 +34,6 @@ type referee struct {
 	events []verbs.Event
 	fatal  verbs.Event
 
-	ticks      int
 	progress   uint64
 	progressed time.Time
 }
@@ -83,7 +82,8 @@ func (ref *referee) watch(ctx context.Context) error {
 	ticker, finish := time.NewTicker(cmp.Or(ref.bout.Every, sampleEvery)), time.NewTimer(ref.bout.Duration)
 	defer ticker.Stop()
 	defer finish.Stop()
-	ref.progressed = time.Now()
+	began := time.Now()
+	ref.progressed = began
 	for {
 		var err error
 		select {
@@ -101,15 +101,14 @@ func (ref *referee) watch(ctx context.Context) error {
 			if ref.witness(event); ref.fatal != "" && ref.fault == nil {
 				err = send(ref.line, ref.giveUp(&fault{Detail: event.Phrase()}))
 			} else {
-				err = ref.sample(false)
+				err = ref.sample(0)
 			}
 		case w := <-ref.news:
 			if news := ref.hear(w); news.Done || news.Faulted {
 				err = send(ref.line, news)
 			}
 		case <-ticker.C:
-			ref.ticks++
-			err = ref.sample(ref.bout.lapsAt(ref.ticks))
+			err = ref.sample(ref.bout.lapsBy(time.Since(began)))
 		case <-finish.C:
 			if ref.bout.Count > 0 || !ref.role.initiates {
 				break
@@ -165,11 +164,11 @@ func (ref *referee) giveUp(f *fault) reply {
 	return reply{Faulted: true}
 }
 
-func (ref *referee) sample(lap bool) error {
+func (ref *referee) sample(laps int) error {
 	if ref.fault != nil {
 		return nil
 	}
-	sample := ref.counter.sample(lap)
+	sample := ref.counter.sample(laps)
 	if sample.Completed != ref.progress || ref.initiating == 0 {
 		ref.progress, ref.progressed = sample.Completed, time.Now()
 	}
@@ -180,12 +179,18 @@ func (ref *referee) sample(lap bool) error {
 	return send(ref.line, reply{Sample: sample})
 }
 
-// lapsAt reports whether an interval ends with a sample. One that is due just as
-// the bout ends waits a sample, or the last interval would be a sliver.
-func (b bout) lapsAt(tick int) bool {
-	due := func(tick int) bool { return b.Lap > 0 && tick > 0 && tick%b.Lap == 0 }
-	atEnd := func(tick int) bool { return (b.Every*time.Duration(tick) - b.Duration).Abs() < b.Every/2 }
-	return due(tick) && !atEnd(tick) || due(tick-1) && atEnd(tick-1)
+// lapsBy counts the intervals that have ended, by the clock, so that the ranks
+// stay in step all night. One that is due just as the bout ends waits a sample,
+// or the last interval would be a sliver.
+func (b bout) lapsBy(elapsed time.Duration) int {
+	if b.Lap == 0 || b.Every == 0 {
+		return 0
+	}
+	elapsed = elapsed.Round(b.Every)
+	if (elapsed - b.Duration).Abs() < b.Every/2 {
+		elapsed -= b.Every
+	}
+	return int(elapsed/b.Every) / b.Lap
 }
 
 // readingGap is the least time between readings of the counters: a few a second

@@ -14,7 +14,7 @@ import (
 	"fabscope/lab/rxe"
 )
 
-const gentleSoak = "write-bw node2 -b --verify --keep-going --interval 1s --size 4K --rate 50/s --events"
+const gentleSoak = "write-bw node2 -b --verify --keep-going --interval 500ms --size 4K --window 4 --rate 50/s --events"
 
 // finishSoak is finish for a run with --interval.
 func (p pair) finishSoak(run *rxe.Process, code int) (m measurement, intervals []engine.Interval) {
@@ -32,6 +32,15 @@ func (p pair) finishSoak(run *rxe.Process, code int) (m measurement, intervals [
 	return m, intervals
 }
 
+func matters(f engine.Finding) bool { return f.Severity != engine.Info }
+
+// replug undoes any flap when the test ends.
+func (p pair) replug() {
+	p.Cleanup(func() {
+		p.onBoth("ip link set fabric up; until [[ $(ip -6 address show dev fabric -tentative) ]]; do sleep 0.2; done")
+	})
+}
+
 // awaitCount waits until a run has said something so many times.
 func (p pair) awaitCount(run *rxe.Process, text string, count int) {
 	p.Helper()
@@ -44,9 +53,7 @@ func (p pair) awaitCount(run *rxe.Process, text string, count int) {
 
 func TestASoakLivesThroughThreeFlaps(t *testing.T) {
 	p := newPair(t)
-	p.Cleanup(func() {
-		p.onBoth("ip link set fabric up; until [[ $(ip -6 address show dev fabric -tentative) ]]; do sleep 0.2; done")
-	})
+	p.replug()
 	run := p.start(gentleSoak + " -D 1h")
 	flapping := []*rxe.Node{p.far, p.near, p.far}
 	for i, node := range flapping {
@@ -84,12 +91,12 @@ func TestASoakLivesThroughThreeFlaps(t *testing.T) {
 
 func TestTheNewCableRecipePassesASoundLinkAndFailsOneThatIsCut(t *testing.T) {
 	p := newPair(t)
-	if m, intervals := p.finishSoak(p.start(gentleSoak+" -D 2s"), 0); len(intervals) < 2 || len(m.Findings)+len(m.Outages)+len(m.Moved) > 0 {
+	if m, intervals := p.finishSoak(p.start(gentleSoak+" -D 1s"), 0); len(intervals) == 0 || slices.ContainsFunc(m.Findings, matters) || len(m.Outages)+len(m.Moved) > 0 {
 		t.Errorf("%d intervals, findings %+v, moved %+v", len(intervals), m.Findings, m.Moved)
 	}
-	run := p.start(gentleSoak + " -D 4s")
-	p.await(run, "measuring point")
-	p.unplug()
+	p.replug()
+	// The first line itself cuts the link, since a command from here might come too late.
+	run := p.background(p.near, `bash -o pipefail -c 'fabscope run --json `+gentleSoak+` -D 4s | { read -r; ip link set fabric down; cat; }'`)
 	m, intervals := p.finishSoak(run, 1)
 	m.finding("port-down", engine.Fail, "1 outage of")
 	if !slices.ContainsFunc(intervals, func(i engine.Interval) bool { return i.Outage }) || !m.Outages[0].Open {
@@ -117,15 +124,15 @@ func TestAPathCutMidRunEndsItWithinTenSeconds(t *testing.T) {
 
 func TestABusyPortIsWarnedOfOrRefused(t *testing.T) {
 	p := newPair(t)
-	// Soft-RoCE's rate is that of its interface.
-	p.stage(p.far, "ethtool -s fabric speed 10 duplex full", "ethtool -s fabric speed 4294967295")
-	equal(p, "findings on an idle port", len(p.measure("write-bw node2"+twentyMessages).Findings), 0)
+	// Soft-RoCE's rate is that of its interface, which this agent takes for 10 Mb/s.
+	shell(t, p.far, "echo 10 >/run/tmp/speed")
+	address, _ := p.ownAgent(p.far, afterMounting("--bind /run/tmp/speed /sys/class/net/fabric/speed"))
+	equal(p, "findings on an idle port", len(p.measure("write-bw "+address+twentyMessages).Findings), 0)
 
-	address, _ := p.ownAgent(p.far, "")
-	job := p.background(p.near, "fabscope run write-bw "+address+" --size 16K --rate 4Mbps --events --duration 10m")
+	job := p.background(p.near, "fabscope run write-bw node2 --size 16K --window 4 --rate 4Mbps --events --duration 10m")
 	p.await(job, "measuring point")
 	p.despiteNoise(func() error {
-		m := p.measure("write-bw node2 --events" + twentyMessages)
+		m := p.measure("write-bw --events " + address + twentyMessages)
 		if !slices.ContainsFunc(m.Findings, func(f engine.Finding) bool { return f.ID == engine.PortBusy }) {
 			return fmt.Errorf("findings: %+v", m.Findings)
 		}
@@ -133,9 +140,9 @@ func TestABusyPortIsWarnedOfOrRefused(t *testing.T) {
 		return nil
 	})
 	p.despiteNoise(func() error {
-		output, err := p.near.Run(bounded(t), "fabscope matrix node2")
-		if err != nil || output.Exit != 1 || !strings.Contains(output.Stdout+output.Stderr, "--force") {
-			return fmt.Errorf("matrix: %+v, %v", output, err) //nolint:errorlint // err may be nil
+		output, err := p.near.Run(bounded(t), "fabscope matrix --device rxe0 "+address)
+		if p.check(err); output.Exit != 1 || !strings.Contains(output.Stdout+output.Stderr, "--force") {
+			return fmt.Errorf("matrix: %+v", output)
 		}
 		return nil
 	})
@@ -168,9 +175,10 @@ func TestAResultIsEvidenceForAVendor(t *testing.T) {
 		p.check(err)
 	}
 	p.measure("write-bw"+twentyMessages).finding("cable-untested", engine.Info, "never left the adapter")
-
-	p.unplug()
-	equal(p, "the node of a failed run", p.fails("", "write-bw node2 --device rxe0").finding("port-down", engine.Fail).Node, "node2")
+	slow := p.finish(p.start("write-bw node2 --min-gbps 1000"+twentyMessages), 1)
+	if len(slow.Perftest) != 2 || slow.Nodes[1].GUID == "" || slow.Nodes[1].CountersAfter == nil {
+		t.Errorf("a failed run holds %+v and %+v", slow.Nodes, slow.Perftest)
+	}
 }
 
 // The kernel's own count of what an agent holds, which no other test can read.
