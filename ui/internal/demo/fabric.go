@@ -16,6 +16,9 @@ import (
 // Description says what carries the demo's traffic.
 const Description = "loopback TCP, each node's link shaped to 1 Gb/s"
 
+// LinkGbps is the rate of a healthy link, each way.
+const LinkGbps = 1
+
 // Switch names, in place of a node's address, the switch that all traffic crosses.
 const Switch = "switch"
 

@@ -19,7 +19,7 @@ const (
 )
 
 const (
-	linkRate, slowRate = 1e9, 100e6 // bits a second, each way
+	linkRate, slowRate = LinkGbps * 1e9, 100e6 // bits a second, each way
 	addedDelay         = 5 * time.Millisecond
 	// burst is the idle time that a wire may make up for, since sleeps overshoot.
 	burst = 3 * time.Millisecond
