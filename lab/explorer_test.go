@@ -61,3 +61,23 @@ func TestExplorerGoesFromChoosingThePeerToAFinishedPlot(t *testing.T) {
 	again := p.measure(match[1])
 	equal(p, "the repeated run", again.Command, "fabscope run send-bw node2 --size 1K:4K --window 16 --duration 300ms")
 }
+
+func TestExplorerSeesOtherTrafficAsksFirstAndTellsOfEvents(t *testing.T) {
+	p := newPair(t)
+	// Soft-RoCE's rate is that of its interface.
+	p.stage(p.near, "ethtool -s fabric speed 10 duplex full", "ethtool -s fabric speed 4294967295")
+	address, _ := p.ownAgent(p.far, "")
+	job := p.background(p.near, "fabscope run write-bw "+address+" --size 16K --rate 4Mbps --events --duration 10m")
+	p.await(job, "measuring point")
+
+	_, step := explore(t, p, "node2 --device rxe0 --size 4K --rate 2Mbps --events --keep-going")
+	step("", `peer +node2`)
+	t.Log(step("n Enter", `rxe0.*active.*fabric.*sent[^\n]*0\.00[3-5]`))
+	step("b L", `rxe0 on node1 already carries.*y load it`)
+	step("y", `s/S size 4K`)
+	t.Log(step("S", `size 8K . window`))
+
+	step("r", `#2 +write-bw.*running`)
+	p.stage(p.far, "ip link set fabric down", "ip link set fabric up")
+	t.Log(step("", `! [\d:]+ rxe0 on node2: [^\n]*down`))
+}

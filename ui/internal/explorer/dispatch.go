@@ -55,7 +55,8 @@ func (m *model) active() []binding {
 	}
 	var active []binding
 	for _, b := range bindings {
-		if b.on&mode != 0 && (b.when == nil || b.when(m)) {
+		hides := func(earlier binding) bool { return earlier.keys == b.keys }
+		if b.on&mode != 0 && !slices.ContainsFunc(active, hides) && (b.when == nil || b.when(m)) {
 			active = append(active, b)
 		}
 	}

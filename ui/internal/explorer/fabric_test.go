@@ -14,7 +14,7 @@ func TestTheMatrixFindsWhatWasStagedAndACellIsChecked(t *testing.T) {
 		c.press("n", "Down", "Down", "Z")
 		c.sees(`demo3 .*staged: slowed`, `X cut demo3`, `staged: demo3 slowed to 100 Mb/s`)
 		c.press("M")
-		c.sees(`#2 matrix 4 nodes`, `(?i)suspect[^\n]*demo3`, `staged: demo3`, `enter check link`)
+		c.sees(`#2 matrix 4 nodes`, `! node demo3`, `staged: demo3`, `enter check link`)
 		c.press("H", "Home", "Down", "Right", "Right", "Right", "Enter")
 		c.lacks(c.sees(`#3 check demo2 \S+ demo4`, `--from`, `enter again +esc back`), "staged")
 		c.press("Escape")
