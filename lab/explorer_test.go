@@ -78,6 +78,6 @@ func TestExplorerSeesOtherTrafficAsksFirstAndTellsOfEvents(t *testing.T) {
 	t.Log(step("S", `size 8K . window`))
 
 	step("r", `#2 +write-bw.*running`)
-	p.stage(p.far, "ip link set fabric down", "ip link set fabric up")
+	p.unplug()
 	t.Log(step("", `! [\d:]+ rxe0 on node2: [^\n]*down`))
 }

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	formWidth = 38
+	formWidth = 40
 	// wideScreen is the width from which panels have room for more.
 	wideScreen = 140
 	leastForm  = 7
@@ -64,7 +64,7 @@ func (m *model) drawBench(width, height int) []string {
 	}
 	height -= len(below)
 
-	left := min(formWidth, width*3/5)
+	left := min(formWidth, width*2/3)
 	if width >= wideScreen {
 		left = width * 11 / 20
 	}
@@ -106,7 +106,7 @@ func (m *model) formBox(fields []field, width, height int) []string {
 }
 
 func (m *model) fieldRow(f field, focused bool, width int) string {
-	const nameWidth = 12
+	const nameWidth = 15
 	t, name := m.theme, fmt.Sprintf("%-*s", nameWidth, f.name+" ")
 	room := width - len(name) - 2
 	switch {

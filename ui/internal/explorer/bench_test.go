@@ -80,7 +80,7 @@ func TestAPeerIsFollowedAsItComesAndGoes(t *testing.T) {
 	c.sees(`▸ \[x\] `+address+` +peer .*peer-refused`, `fail peer-refused`, `--key-file`)
 	c.must(stranger.Close())
 	node2, _ := startNode(t, "node2", address)
-	c.sees(`▸ \[x\] node2 +peer +` + address + ` +no RDMA`)
+	c.sees(`▸ \[x\] node2 +peer +` + address + ` +TCP only`)
 	c.must(node2.Close())
 	c.sees(`node2 +peer +`+address+` +left: `, `nothing listens`)
 }

@@ -101,14 +101,21 @@ func (m *model) margins() (top, bottom []string, height int) {
 		text := fmt.Sprintf(" %s is measuring this node: %s, since %s", cmp.Or(job.Holder, "a peer"), job.Title, job.Since.Format(time.TimeOnly))
 		top = append(top, m.theme.Alert.Render(m.theme.Pad(text, width)))
 	}
-	footerRows := 2
-	if m.screen == viewScreen {
-		bottom = m.runLine(width)
+	var footer []string
+	switch {
+	case m.screen == viewScreen:
+		// Its footer keeps one height, or the plots would jump when a run ends.
+		if bottom = m.runLine(width); m.height >= 30 && m.width < wideScreen && !m.presenting {
+			footer = m.footer(width, 2)
+			footer = append(make([]string, 2-len(footer)), footer...)
+		}
+	case m.height >= 23:
+		footer = m.footer(width, 2)
 	}
-	if m.height < 23 || m.screen == viewScreen && (m.presenting || m.height < 30 && m.shownRunning()) {
-		footerRows = 1
+	if footer == nil {
+		footer = m.footer(width, 1)
 	}
-	bottom = slices.Concat(bottom, m.stageLines(width), m.dialogue(width), m.footer(width, footerRows))
+	bottom = slices.Concat(bottom, m.stageLines(width), m.dialogue(width), footer)
 	for _, lines := range [][]string{top, bottom} {
 		for i, line := range lines {
 			lines[i] = " " + m.theme.Clip(line, width)
@@ -137,9 +144,9 @@ func (m *model) dialogue(width int) []string {
 // header names the screens, and at its right the most that fits about this one.
 func (m *model) header(width int) string {
 	t := m.theme
-	brand := t.Brand.Render(" fabscope ")
+	brand := t.Accent.Render("fabscope")
 	if m.node.Agent().IsOpen() {
-		brand += t.Alert.Render(" OPEN ")
+		brand += " " + t.Alert.Render(" OPEN ")
 	}
 	titles := m.titles()
 	for _, short := range []bool{false, true} {

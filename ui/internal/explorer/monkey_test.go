@@ -138,7 +138,7 @@ func TestNoKeyIsHiddenByAnother(t *testing.T) {
 func TestTheHelpListsEveryKey(t *testing.T) {
 	r := newRig(t, 2, plot.Style{})
 	r.keys("?")
-	help := ansi.Strip(strings.Join(r.helpLines(helpColumn+4), "\n"))
+	help := ansi.Strip(strings.Join(r.helpLines(80-boxColumns), "\n"))
 	for _, b := range bindings {
 		if !strings.Contains(help, b.long) {
 			t.Errorf("no line %q in:\n%s", b.long, help)

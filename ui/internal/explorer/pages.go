@@ -7,8 +7,8 @@ import (
 	"fabscope/ui/internal/report"
 )
 
-// helpColumn is the width that holds a key and its longest text.
-const helpColumn = 72
+// twoColumns is the width from which the help has them.
+const twoColumns = 116
 
 // drawPage shows the part of a long text that it has been scrolled to.
 func (m *model) drawPage(title string, lines []string, height int) []string {
@@ -37,7 +37,7 @@ func (m *model) helpLines(width int) []string {
 		first = append(first, section{"Demo", demoKeys})
 	}
 	t, column := m.theme, width
-	if width >= 2*helpColumn {
+	if width >= twoColumns {
 		column = width/2 - 2
 	}
 	var lines []string

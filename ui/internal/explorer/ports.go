@@ -135,7 +135,7 @@ func portSummary(ports []verbs.Port) (summary string, troubled bool) {
 	}
 	switch summary = strings.Join(active, " "); {
 	case len(ports) == 0:
-		return "no RDMA", false
+		return "TCP only", false
 	case len(active) == 0:
 		return "no active port", true
 	case len(active) > 2:

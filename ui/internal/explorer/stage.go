@@ -1,7 +1,6 @@
 package explorer
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -27,9 +26,12 @@ func (m *model) target() string {
 }
 
 func (m *model) stage(address string, fault demo.Fault) {
-	if m.demo.Toggle(address, fault) {
-		m.markStaged(m.roster.at(address).name + " " + cmp.Or(m.demo.Faults(address).String(), "healed"))
+	m.demo.Toggle(address, fault)
+	change := "restored"
+	if m.demo.Faults(address)&fault != 0 {
+		change, _, _ = strings.Cut(fault.String(), " ")
 	}
+	m.markStaged(m.roster.at(address).name + " " + change)
 }
 
 func (m *model) heal() {
@@ -59,6 +61,10 @@ func (m *model) stageLines(width int) []string {
 		t.hint("Z", "slow"), t.hint("D", "delay"), t.hint("X", "cut "+t.Strong.Render(m.roster.at(m.target()).name)), t.hint("H", "heal"), t.hint("B", "slow switch"),
 	}
 	keys := strings.Join(hints, "  ")
+	presenting := m.presenting && m.screen == viewScreen
+	if len(staged) == 0 && presenting {
+		return nil
+	}
 	if len(staged) == 0 {
 		for _, note := range []string{demo.Description, "links shaped to 1 Gb/s"} {
 			if ansi.StringWidth(keys)+len(note) < width {
@@ -68,6 +74,9 @@ func (m *model) stageLines(width int) []string {
 		return []string{keys}
 	}
 	list := t.Alert.Render(t.Clip(" staged: "+strings.Join(staged, "; "), width-1) + " ")
+	if presenting {
+		return []string{list}
+	}
 	for _, keys := range []string{keys, strings.Join(hints[:len(hints)-1], "  ")} {
 		if ansi.StringWidth(keys+list) < width {
 			return []string{t.spread(keys, list, width)}

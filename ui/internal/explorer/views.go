@@ -147,7 +147,7 @@ func (m *model) viewTabs(width int) string {
 	for i, tab := range tabs {
 		switch number := strconv.Itoa(i + 1); {
 		case i == index:
-			line += t.Focus.Render(" " + number + " " + tab.Title() + gap)
+			line += t.Strong.Reverse(true).Render(" " + number + " " + tab.Title() + gap)
 		case length > width:
 			line += " " + t.Accent.Render(number) + " " + tab.Title()[:3]
 		default:
@@ -170,10 +170,10 @@ func (m *model) runLine(width int) []string {
 		return []string{t.Alert.Render(" FROZEN: space resumes ")}
 	case m.shownRunning() && m.shown.stopping:
 		return []string{t.Warn.Render("stopping" + t.Ellipsis)}
-	case m.hasKnobs():
-		return []string{m.knobLine(width)}
 	case m.presenting:
 		return nil
+	case m.hasKnobs():
+		return []string{m.knobLine(width)}
 	}
-	return t.abridge(t.command(m.shown.command(), width), width, 1+m.height/40)
+	return t.abridge(t.command(m.shown.command(), width), width, 1)
 }
