@@ -165,7 +165,7 @@ func (m *model) portLines(width, height int) []string {
 func (m *model) problems(width int) []string {
 	t := m.theme
 	var lines []string
-	if err := m.plan().Check(); err != nil {
+	if err := m.vet(m.plan()); err != nil {
 		lines = paragraph(t.Bad, "Cannot run:", peers.Printable(err.Error()), width)
 	}
 	nodes := m.participants(len(m.roster.peers) + 1)

@@ -169,14 +169,16 @@ func TestTheLinuxConsoleAndNoColour(t *testing.T) {
 func BenchmarkFirstFrame(b *testing.B) {
 	dial(b, 80, 24, desktop).hangUp() // which builds it
 	var times []time.Duration
+	var cpu time.Duration
 	for b.Loop() {
 		began := time.Now()
 		l := dial(b, 80, 24, desktop)
 		l.await("the first frame", func(received string) bool { return strings.Contains(received, "quit") })
-		times = append(times, time.Since(began))
+		times, cpu = append(times, time.Since(began)), cpu+l.cpuTime()
 		l.hangUp()
 	}
 	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(cpu.Seconds()*1000/float64(len(times)), "ms-cpu")
 	b.ReportMetric(slices.Max(times).Seconds()*1000, "ms-worst")
 	slices.Sort(times)
 	b.ReportMetric(times[len(times)/2].Seconds()*1000, "ms-median")

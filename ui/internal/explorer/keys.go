@@ -14,7 +14,7 @@ import (
 var bindings []binding
 
 func init() { // its rows lead back to the table, which a plain initialiser cannot do
-	bindings = slices.Concat(benchKeys, nodeKeys, knobKeys, viewKeys, runsKeys, startKeys, demoKeys, pageKeys, typingKeys, commonKeys)
+	bindings = slices.Concat(benchKeys, nodeKeys, portKeys, knobKeys, viewKeys, runsKeys, startKeys, demoKeys, pageKeys, typingKeys, commonKeys)
 }
 
 var benchKeys = on(benchScreen,
@@ -27,20 +27,21 @@ var benchKeys = on(benchScreen,
 	binding{keys: "backspace delete", label: "del", long: "go back to its default", act: does((*model).clearField)},
 )
 
-var nodeKeys = slices.Concat(on(nodesScreen,
+var nodeKeys = on(nodesScreen,
 	binding{keys: "space", short: "select", long: "select the node, or drop it; a pair uses the latest", act: does((*model).toggleNode)},
 	binding{keys: "A", short: "all", long: "select all that are listed, or none", act: does((*model).toggleAll)},
 	binding{keys: "/", short: "filter", long: "filter by name, address, port or state", act: does((*model).filterNodes)},
 	binding{keys: "esc", short: "unfilter", long: "drop the filter", when: func(m *model) bool { return m.filter != "" }, act: does(func(m *model) { m.setFilter("") })},
 	binding{keys: "enter right l", short: "ports", long: "show its ports and their live traffic", act: does((*model).openPorts)},
 	binding{keys: verticalKeys + " " + jumpKeys, label: "↑↓", long: "move (also k, j, pgup, pgdn, home, end, g, G)", act: (*model).scroll},
-), on(benchScreen|nodesScreen,
-	binding{keys: "a", short: "add", long: "add a peer, or a host list", when: func(m *model) bool { return m.demo == nil }, act: does(func(m *model) { m.addPeers("") })},
-), on(portsScreen,
+	binding{keys: "a", short: "add", long: "add a peer, or a host list", on: benchScreen, when: func(m *model) bool { return m.demo == nil }, act: does(func(m *model) { m.addPeers("") })},
+)
+
+var portKeys = on(portsScreen,
 	binding{keys: "esc", short: "back", long: "go back to the list", act: shows(nodesScreen)},
 	binding{keys: verticalKeys + " " + horizontalKeys + " " + jumpKeys, label: "↑↓", short: "port", long: "go to another port", act: (*model).moveCursor},
 	binding{keys: "space", short: "freeze", long: "freeze the picture", act: does((*model).freeze)},
-))
+)
 
 var knobKeys = on(viewScreen,
 	knobKey("s", "size", "halve or double the size, in a live run"),

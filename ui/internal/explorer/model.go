@@ -192,6 +192,9 @@ func (m *model) show(s screen) {
 	if s&pages != 0 {
 		m.under, m.rows[s] = m.screen, 0
 	}
+	if m.editor != nil && m.editor.prompt == "" { // its field is leaving the screen
+		m.editor = nil
+	}
 	m.screen, m.frozen = s, m.frozen && s&pages != 0
 }
 

@@ -42,7 +42,7 @@ func (p *pace) flushes() int {
 	if p.slow {
 		return 15
 	}
-	return 30
+	return 60
 }
 
 // drew follows a cheaper frame at once and a dearer one slowly, since one slow

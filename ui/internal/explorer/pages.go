@@ -26,13 +26,11 @@ func (m *model) helpLines(width int) []string {
 		keys  []binding
 	}
 	sections := []section{
-		{"Bench", benchKeys}, {"Nodes", nodeKeys}, {"View", slices.Concat(knobKeys, viewKeys)}, {"Runs", runsKeys},
-		{"Anywhere", slices.Concat(startKeys, commonKeys)}, {"Typing", typingKeys}, {"Reading a page", pageKeys},
+		{"Bench", benchKeys}, {"Nodes", nodeKeys}, {"Ports", portKeys}, {"View", slices.Concat(knobKeys, viewKeys)}, {"Runs", runsKeys},
+		{"Typing", typingKeys}, {"Reading a page", pageKeys},
 	}
-	here := slices.IndexFunc(sections, func(s section) bool {
-		return slices.ContainsFunc(s.keys, func(b binding) bool { return b.on == m.under })
-	})
-	first := []section{sections[here]}
+	here := slices.IndexFunc(sections, func(s section) bool { return s.keys[0].on == m.under })
+	first := []section{sections[here], {"Anywhere", slices.Concat(startKeys, commonKeys)}}
 	if m.inDemo() {
 		first = append(first, section{"Demo", demoKeys})
 	}
@@ -41,11 +39,9 @@ func (m *model) helpLines(width int) []string {
 		column = width/2 - 2
 	}
 	var lines []string
-	half := 0
-	for i, s := range append(first, slices.Delete(sections, here, here+1)...) {
-		if i == len(sections)/2+1 {
-			half = len(lines)
-		}
+	var starts []int
+	for _, s := range append(first, slices.Delete(sections, here, here+1)...) {
+		starts = append(starts, len(lines))
 		lines = append(lines, t.heading(s.title, column))
 		for _, b := range s.keys {
 			for j, text := range wrap(b.long, column-11) {
@@ -57,7 +53,8 @@ func (m *model) helpLines(width int) []string {
 	if column == width {
 		return lines
 	}
-	left := fill(lines[:half], max(half, len(lines)-half))
+	half := starts[slices.IndexFunc(starts, func(start int) bool { return 2*start >= len(lines) })]
+	left := fill(lines[:half], half)
 	for i := range left {
 		left[i] = t.Pad(left[i], column+4)
 	}

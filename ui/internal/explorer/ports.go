@@ -87,7 +87,7 @@ func (m *model) portScene() view.Scene {
 	if !m.frozen {
 		p := m.roster.at(w.address)
 		w.held = view.Node{Name: p.name, Ports: m.portsOf(p)}
-		if p.address == "" {
+		if p.address == "" && !m.inDemo() {
 			w.held.Findings, w.held.Traffic = w.local.findings, w.traffic.readings
 		} else if p.trouble.ID != "" {
 			w.held.Findings = []engine.Finding{p.trouble}

@@ -94,7 +94,9 @@ func TestFreezingHoldsThePictureButNotTheRun(t *testing.T) {
 	c.press("Enter", "Space")
 	c.sees(`FROZEN`, `x stop`)
 	time.Sleep(300 * time.Millisecond) // for the rest of that frame
-	pane := func(screen string) string { return screen[strings.Index(screen, "╭") : strings.Index(screen, "╭")+400] }
+	pane := func(screen string) string {
+		return screen[strings.Index(screen, "╭") : strings.Index(screen, "╭")+400]
+	}
 	frozen := pane(c.sees(`FROZEN`))
 	if later := c.sees(`FROZEN`, `enter again`); strings.Contains(later, "done") || !strings.Contains(later, frozen[:200]) {
 		t.Errorf("the frozen picture\n%s\nbecame\n%s", frozen, later)

@@ -1,0 +1,167 @@
+package explorer
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+
+	"fabscope/engine"
+)
+
+// inSight is the run that a screen is about, or nil.
+func (m *model) inSight(s screen) *trial {
+	switch {
+	case s == viewScreen:
+		return m.shown
+	case s == runsScreen && m.hasRuns():
+		return m.pointedRun()
+	}
+	return nil
+}
+
+// subject is the plan that the one-key runs start from: that of the run or
+// the node in sight, and else the form's.
+func (m *model) subject() engine.Plan {
+	if t := m.inSight(m.screen); t != nil && !t.Saved {
+		plan := t.plan
+		plan.Force = m.wanted.Force
+		return plan
+	}
+	plan := m.plan()
+	if p, ok := m.pointedNode(); ok && m.screen&(nodesScreen|portsScreen) != 0 {
+		if plan.Peer, plan.Peers = p.address, nil; m.benchmark.Kind != engine.KindPair {
+			plan = m.planOf(m.wanted, engine.Catalogue()[0], p.address, nil)
+		}
+	}
+	return plan
+}
+
+// farEnd is the one other node of a plan, or else the form's peer.
+func (m *model) farEnd(plan engine.Plan) string {
+	switch {
+	case len(plan.Peers) == 1:
+		return plan.Peers[0]
+	case benchmarkNamed(plan.Benchmark).Kind == engine.KindPair:
+		return plan.Peer
+	}
+	return m.wanted.Peer
+}
+
+// live makes a plan continuous, with the first benchmark if its own cannot be.
+func (m *model) live(plan engine.Plan) engine.Plan {
+	if !takes(benchmarkNamed(plan.Benchmark), "continuous") {
+		plan = m.planOf(plan, engine.Catalogue()[0], m.farEnd(plan), nil)
+	}
+	setOption(&plan, "duration", "")
+	setOption(&plan, "iterations", "")
+	plan.Continuous = true
+	if m.inDemo() && takes(benchmarkNamed(plan.Benchmark), "keep-going") {
+		plan.KeepGoing = true // so that healing a cut shows
+	}
+	return plan
+}
+
+func (m *model) goLive() { m.start(m.live(m.subject()), nil) }
+
+// survey keeps of a plan what chooses the path, for a check or a matrix.
+func (m *model) survey(from engine.Plan, b engine.Benchmark, nodes []string) engine.Plan {
+	if benchmarkNamed(from.Benchmark).Kind != b.Kind {
+		for _, option := range options {
+			// Without a peer there is no path, and only the port counts.
+			keeps := option.Group == "Path" || among("events force", option.Name)
+			if !keeps || len(nodes) == 0 && !among("device from", option.Name) {
+				setOption(&from, option.Name, "")
+			}
+		}
+	}
+	return m.planOf(from, b, "", nodes)
+}
+
+func (m *model) check() {
+	if m.screen == viewScreen && m.onLink() {
+		m.checkLink()
+		return
+	}
+	plan := m.subject()
+	nodes := plan.Peers
+	if plan.Peer != "" {
+		nodes = []string{plan.Peer}
+	}
+	m.start(m.survey(plan, checkBenchmark, nodes), nil)
+}
+
+// checkLink checks the link under a heat map's cursor, between its own two ends.
+func (m *model) checkLink() {
+	link, _ := m.link()
+	nodes := m.shown.Result.Nodes
+	address := func(name string) string {
+		i := slices.IndexFunc(nodes, func(n engine.NodeReport) bool { return n.Name == name })
+		if i < 0 || nodes[i].Address == m.self.Address {
+			return ""
+		}
+		return nodes[i].Address
+	}
+	from, to, near, far := address(link.From), address(link.To), link.FromDevice, link.ToDevice
+	if to == "" {
+		from, to, near, far = to, from, far, near
+	}
+	if to == "" {
+		m.refuse(errors.New("this result does not say where those nodes answer; check them from the list of nodes"))
+		return
+	}
+	plan := m.survey(m.subject(), checkBenchmark, []string{to})
+	if plan.From = from; near != "" && far != "" {
+		if plan.Device, plan.PeerDevice = near, far; near == far {
+			plan.PeerDevice = ""
+		}
+	}
+	m.start(plan, m.shown)
+}
+
+// matrix measures the selected nodes. With hardly any, it offers all that were found.
+func (m *model) matrix() {
+	run := func(nodes []string) action {
+		return func(m *model) {
+			plan := m.survey(m.plan(), matrixBenchmark, nodes)
+			plan.From = m.wanted.From
+			m.start(plan, nil)
+		}
+	}
+	switch selected, found := m.roster.selection(), m.roster.found(); {
+	case len(selected) < 2 && len(found) > len(selected):
+		m.ask(fmt.Sprintf("Measure every pair of the %d nodes that were found? To choose among them, select some under nodes.", len(found)+1),
+			answer("y", "all of them", run(found)))
+	case len(selected) == 0:
+		m.refuse(errors.New("a matrix needs other nodes; add them under nodes, with a"))
+	default:
+		run(selected)(m)
+	}
+}
+
+func (m *model) sweepable() bool {
+	return !m.shown.Saved && benchmarkNamed(m.shown.plan.Benchmark).Kind == engine.KindPair
+}
+
+// askSweep sweeps one setting of the shown run, and holds the others where they are.
+func (m *model) askSweep() {
+	plan := m.subject()
+	plan.Continuous, plan.KeepGoing = false, m.wanted.KeepGoing
+	var answers []binding
+	for _, sweep := range [][3]string{
+		{"s", "size", "1:8M"}, {"w", "window", "1:512"}, {"t", "threads", fmt.Sprint("1-", min(max(runtime.NumCPU(), 2), 16))},
+	} {
+		if takes(benchmarkNamed(plan.Benchmark), sweep[1]) {
+			answers = append(answers, answer(sweep[0], sweep[1]+" "+sweep[2], func(m *model) {
+				for _, values := range []*[]int{&plan.Sizes, &plan.Windows, &plan.Threads} {
+					if len(*values) > 1 {
+						*values = nil
+					}
+				}
+				setOption(&plan, sweep[1], sweep[2])
+				m.start(plan, nil)
+			}))
+		}
+	}
+	m.ask("Sweep which setting, to find where it levels off?", answers...)
+}
