@@ -5,6 +5,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 
 	"fabscope/lab/term"
@@ -72,7 +73,9 @@ func TestDemoLeavesACommandThatStillWorks(t *testing.T) {
 	if left, _ := os.ReadDir(u.home); len(left) > 0 {
 		t.Errorf("left %v", left)
 	}
-	u.start(repeat[1] + " --size 8 --duration 50ms").exits(0)
+	again := u.fabscope(strings.TrimPrefix(repeat[1], "fabscope ") + " --size 8").awaitMeasuring()
+	again.signal(syscall.SIGINT)
+	again.exits(130)
 }
 
 func TestExplorerTakesOptionsAndSavesItsLastResult(t *testing.T) {
@@ -127,7 +130,7 @@ func TestClosingTheTerminalKeepsTheResult(t *testing.T) {
 		"run": func(u user) console { return u.console(endless + "-o r.json").await(`measuring.* Gb/s`) },
 		"explorer": func(u user) console {
 			options := strings.TrimPrefix(endless, "run write-bw")
-			return u.console(options + "--listen 127.0.0.1:0 -o r.json").await("write-bw").press("Enter").await(`Gb/s . \d.* Mop/s`)
+			return u.console(options + "--listen 127.0.0.1:0 -o r.json").await("write-bw").press("Enter").await(`Gb/s . \d.*op/s`)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

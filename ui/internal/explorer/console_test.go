@@ -180,3 +180,10 @@ func (c console) ends(pattern string) {
 		c.Fatalf("status %d, and /%s/ is wanted in:\n%s", status, pattern, left)
 	}
 }
+
+func inBothAlphabets(t *testing.T, test func(*testing.T, plot.Glyphs)) {
+	t.Parallel()
+	for name, glyphs := range map[string]plot.Glyphs{"unicode": plot.Unicode, "ascii": plot.ASCII} {
+		t.Run(name, func(t *testing.T) { t.Parallel(); test(t, glyphs) })
+	}
+}

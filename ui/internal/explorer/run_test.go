@@ -182,8 +182,7 @@ func TestALostPeerIsNamedAndThePointsStay(t *testing.T) {
 }
 
 func TestEveryScreenInBothAlphabetsAndAfterResizing(t *testing.T) {
-	t.Parallel()
-	for _, glyphs := range []plot.Glyphs{plot.Unicode, plot.ASCII} {
+	inBothAlphabets(t, func(t *testing.T, glyphs plot.Glyphs) {
 		c := open(t, setup{Demo: 3, Style: plot.Style{Glyphs: glyphs, Colour: true}})
 		rows := 24
 		visit := func(key, pattern string) {
@@ -214,5 +213,5 @@ func TestEveryScreenInBothAlphabetsAndAfterResizing(t *testing.T) {
 				visit("v", `Steps`)
 			}
 		}
-	}
+	})
 }

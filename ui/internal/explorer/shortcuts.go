@@ -124,7 +124,9 @@ func (m *model) matrix() {
 	run := func(nodes []string) action {
 		return func(m *model) {
 			plan := m.survey(m.plan(), matrixBenchmark, nodes)
-			plan.From = m.wanted.From
+			if plan.From = m.wanted.From; m.inDemo() && plan.Windows == nil {
+				plan.Windows = []int{demoWindow}
+			}
 			m.start(plan, nil)
 		}
 	}

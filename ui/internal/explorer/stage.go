@@ -8,6 +8,9 @@ import (
 	"fabscope/ui/internal/demo"
 )
 
+// demoWindow fills a link of the demo, and soon drains from a slowed one.
+const demoWindow = 16
+
 func (m *model) inDemo() bool { return m.demo != nil }
 
 func faultKey(key, long string, fault demo.Fault) binding {

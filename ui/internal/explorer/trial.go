@@ -1,7 +1,6 @@
 package explorer
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 
@@ -160,7 +159,13 @@ func (t *trial) state() string {
 	return string(t.Result.Outcome)
 }
 
-func (t *trial) command() string { return cmp.Or(t.Result.Command, t.plan.Command()) }
+// command repeats the run, with a live one's knobs where they were left.
+func (t *trial) command() string {
+	if t.Saved {
+		return t.Result.Command
+	}
+	return t.plan.Command()
+}
 
 // nodes says where the run goes, with or without the ports.
 func (t *trial) nodes(th theme, ports bool) string {
