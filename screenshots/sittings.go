@@ -39,7 +39,7 @@ var sittings = []sitting{
 		c.await(plotting).press("Z M").await(judged).take("matrix", "The matrix names a slowed node"+overTCP)
 		c.press("H B b e congestion Enter L").await(`canary's`).watch(4).press("o").watch(4).press("o").watch(4).press("o").watch(4)
 		c.take("congestion", "A canary's latency as the load comes and goes"+overTCP)
-		c.press("H b e random Enter Enter").await(`all arrived`).take("random", "Who sent how many messages to whom"+overTCP)
+		c.press("H b e random Enter Enter").await(`random.*✓ done`).press("1").await(`all arrived`).take("random", "Who sent how many messages to whom"+overTCP)
 		c.press("b e all-to-all Enter Enter").await(`all-to-all.*✓ done`).take("group", "Each node's share of an all-to-all"+overTCP)
 	}},
 	{name: "serial", command: "demo", columns: 80, rows: 24, env: []string{"TERM=vt100", "LC_ALL=C"}, script: func(c *camera) {
