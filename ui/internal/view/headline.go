@@ -122,6 +122,9 @@ func (h headline) number() string {
 	if !plot.Drawable(h.figure) {
 		return "----"
 	}
+	if h.figure == 0 {
+		return "0.000" // as wide as any other, so that nothing jumps when traffic stops
+	}
 	return report.Number(h.figure)
 }
 

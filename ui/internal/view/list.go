@@ -50,7 +50,7 @@ func position(from, to, count int) plot.Line {
 
 // draw returns its position, for a caption.
 func (l list) draw(on plot.Canvas) plot.Line {
-	const gap, leastBar, afterWidth = 2, 6, 9
+	const gap, leastBar, afterWidth = 2, 4, 9
 	from, to := window(l.focus, l.count, on.Height-1)
 	header := listRow{}
 	for _, title := range l.titles {

@@ -23,7 +23,7 @@ func (f frame) drawPresenter(on plot.Canvas) {
 	h := f.headline()
 	unit := plot.Accent.Strong().Text(f.unit())
 	beside := on.Measure(unit) + 2
-	digits := on.Glyphs.Large(h.number(), inside.Width-beside, max(inside.Height*3/7, min(inside.Height-8, 5)))
+	digits := on.Glyphs.Large(h.number(), inside.Width-beside, max(inside.Height/3, min(inside.Height*3/7, 10), min(inside.Height-8, 5)))
 	margin := min(inside.Height/20, 2)
 	top, rest := inside.Top(len(digits) + 2*margin + 1)
 	x := (top.Width - on.Measure(plot.Plain.Text(digits[0])) - beside) / 2
@@ -32,7 +32,11 @@ func (f frame) drawPresenter(on plot.Canvas) {
 			top.Write(end+2, margin+y, unit)
 		}
 	}
-	parts := []plot.Line{f.label()}
+	var parts []plot.Line
+	if label := f.label(); f.result.Label() != "" {
+		carrier := label[len(label)-1]
+		parts = append(parts, carrier.Ink.Tile().Text(" "+carrier.Text+" "))
+	}
 	if f.result.Benchmark == engine.Congestion {
 		parts = append(parts, f.loadState())
 	} else if f.finished() || f.Run.Phase == engine.Reconnecting {

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -39,14 +40,33 @@ func (f frame) verdict() plot.Line {
 
 func port(node, device string) string { return strings.TrimSpace(node + " " + device) }
 
-func stepPlace(s engine.Step, devices bool) string {
-	if !devices {
-		s.Device, s.PeerDevice = "", ""
+// stepPlaces returns what names a step's place, in no more words than tell it from the others.
+func (f frame) stepPlaces() func(engine.Step) string {
+	devices, links := map[string]string{}, map[[2]string]bool{}
+	several := false
+	for _, s := range f.result.Steps {
+		if s.Device != "" {
+			several = several || devices[s.Node] != "" && devices[s.Node] != s.Device
+			devices[s.Node] = s.Device
+		}
+		if s.Peer != "" {
+			links[[2]string{port(s.Node, s.Device), port(s.Peer, s.PeerDevice)}] = true
+		}
 	}
-	if s.Peer == "" {
-		return port(s.Node, s.Device)
+	return func(s engine.Step) string {
+		if !several {
+			s.Device, s.PeerDevice = "", ""
+		}
+		switch {
+		case s.Peer == "":
+			return port(s.Node, s.Device)
+		case len(links) == 1:
+			return ""
+		case len(f.result.Nodes) <= 2 && several && s.Node == f.endNames()[0]:
+			return s.Device
+		}
+		return port(s.Node, s.Device) + " → " + port(s.Peer, s.PeerDevice)
 	}
-	return port(s.Node, s.Device) + " → " + port(s.Peer, s.PeerDevice)
 }
 
 // layers gives each step a row if all fit. Otherwise the steps of one name
@@ -80,26 +100,26 @@ func (f frame) usualLayer(layers [][]engine.Step) int {
 }
 
 // layerDetail says once what all the steps of a layer agree on.
-func (f frame) layerDetail(layer []engine.Step) plot.Line {
+func layerDetail(layer []engine.Step, place func(engine.Step) string) plot.Line {
 	first := layer[0]
 	if len(layer) > 1 && !slices.ContainsFunc(layer, func(s engine.Step) bool { return s.Detail != first.Detail || s.Verdict != first.Verdict }) {
 		return plot.Plain.Text(first.Detail)
 	}
 	var line plot.Line
 	for _, s := range layer[:min(len(layer), 16)] {
-		detail := s.Detail
-		if detail == "" {
-			detail = string(s.Verdict)
+		detail := plot.Plain.Text(cmp.Or(s.Detail, string(s.Verdict)))
+		if where := place(s); where != "" {
+			detail = append(plot.Faint.Text(where+" "), detail...)
 		}
-		line = line.Then(named(stepPlace(s, len(layer) != 2 || s.Node == layer[0].Node && s.Node == layer[1].Node), detail))
+		line = line.Then(detail)
 	}
 	return line
 }
 
 func (f frame) stepParts(on plot.Canvas) (steps, verdict plot.Canvas, lines []plot.Line) {
-	if on.Width >= wide+30 {
+	if on.Width >= wide+30 && on.Height >= tall {
 		verdict, steps = on.Left(on.Width * 2 / 5)
-		return steps, verdict, findingLines(verdict.Inside(), f.result.Findings, on.Height)
+		return steps, verdict, f.page(verdict.Inside())
 	}
 	grave := slices.DeleteFunc(slices.Clone(f.result.Findings), func(f engine.Finding) bool { return f.Severity == engine.Info })
 	if lines = findingLines(on.Inside(), grave, on.Height); len(lines) == 0 {
@@ -115,9 +135,7 @@ func (f frame) drawSteps(on plot.Canvas) {
 	title := f.verdict()
 	if verdict.Height > 0 {
 		inside := verdict.Panel(title)
-		if title = plot.Strong.Text("Steps"); len(lines) == 0 && f.finished() {
-			lines = cells("No findings.")
-		}
+		title = plot.Strong.Text("Steps")
 		if links := f.result.Links; len(links) > 0 && inside.Height-len(lines) > len(links)+3 {
 			var table plot.Canvas
 			table, inside = inside.Top(len(links) + 2)
@@ -135,9 +153,10 @@ func (f frame) drawSteps(on plot.Canvas) {
 	for _, layer := range layers {
 		nameWidth = min(max(nameWidth, len(layer[0].Name)), inside.Width/4)
 	}
+	place := f.stepPlaces()
 	// The row at the cursor opens up to show its detail in full.
 	details := inside.Part(nameWidth+12, 0, inside.Width, inside.Height)
-	opened := []plot.Line{f.layerDetail(layers[at])}
+	opened := []plot.Line{layerDetail(layers[at], place)}
 	if f.Cursor.placed || f.finished() && gravity(layers[at][0].Verdict) > 1 {
 		opened = details.Wrap(opened[0], 0)
 		opened = opened[:min(len(opened), max(inside.Height, 1))]
@@ -145,7 +164,7 @@ func (f frame) drawSteps(on plot.Canvas) {
 	from, to := window(at, len(layers), inside.Height-len(opened)+1)
 	for i, y := from, 0; i < to; i++ {
 		layer, ink := layers[i], plot.Plain
-		detail := []plot.Line{f.layerDetail(layer)}
+		detail := []plot.Line{layerDetail(layer, place)}
 		if i == at {
 			if detail = opened; f.Cursor.placed {
 				ink = plot.Strong

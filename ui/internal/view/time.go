@@ -47,11 +47,17 @@ func (f frame) timeAxis(width int) plot.TimeAxis {
 		}
 		return plot.WholeTime(end)
 	}
-	// A sample comes every tenth of a second, and gets a column of braille dots.
-	const perColumn = 0.2
+	// A sample comes every tenth of a second, and gets a column of braille dots, or on a wide screen two.
+	perColumn := 0.2
+	if width >= wide {
+		perColumn = 0.1
+	}
 	span := max(float64(plot.Columns(width))*perColumn, 5)
 	if samples := f.result.Samples; len(samples) > 0 && samples[len(samples)-1].Span > 1 {
 		span *= 5
+	}
+	if end < span/2 {
+		span /= 2 // so that a young run is more than a sliver
 	}
 	if f.Cursor.placed {
 		end = min(end, f.Cursor.seconds+span/2)

@@ -174,7 +174,7 @@ func TestThreadsCountersAndRails(t *testing.T) {
 
 func TestACheckPutsItsCauseFirstAndHidesNothingUnchecked(t *testing.T) {
 	want(t, draw(view.Steps, view.Scene{Run: check()}), "^.{1,4}✗ FAIL", "(?s)path-mtu on gpu02 mlx5_0.*→ raise the switch's MTU.*✓ pass library",
-		`\? skip locked memory gpu01 hidden`, "✗ fail path MTU gpu01 → gpu02 1024 passes", "12 passed · 1 failed · 1 not checked")
+		`\? skip locked memory gpu01 hidden`, "✗ fail path MTU 1024 passes", "12 passed · 1 failed · 1 not checked")
 }
 
 func TestAMapNamesItsSuspectsWithoutColour(t *testing.T) {
