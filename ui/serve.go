@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"strconv"
 	"syscall"
 	"time"
@@ -51,6 +52,7 @@ func serveCommand() *cobra.Command {
 		}
 		introduce(node.Agent(), terms.idle)
 		node.Agent().Join(interrupt.ctx, addresses)
+		go stayLean(node.Agent())
 		reason := awaitEnd(interrupt.ctx, node.Agent(), terms.idle)
 		closeNode(node)
 		logLine("stopped" + reason)
@@ -73,6 +75,16 @@ func awaitEnd(ctx context.Context, agent *peers.Agent, idle time.Duration) (reas
 		}
 	}
 	return fmt.Sprintf(" after %s without a job; `--idle-exit never` keeps it running", spellTime(idle))
+}
+
+// stayLean gives an idle agent's garbage back to the system, which Go would put off until it had megabytes.
+func stayLean(agent *peers.Agent) {
+	const interval = 8 * time.Second
+	for range time.Tick(interval) {
+		if agent.Idle() > 0 {
+			debug.FreeOSMemory()
+		}
+	}
 }
 
 // serveAttached runs the agent that --ssh starts, for as long as its starter is there.
