@@ -73,7 +73,8 @@ func TestDemoLeavesACommandThatStillWorks(t *testing.T) {
 	if left, _ := os.ReadDir(u.home); len(left) > 0 {
 		t.Errorf("left %v", left)
 	}
-	again := u.fabscope(strings.TrimPrefix(repeat[1], "fabscope ") + " --size 8").awaitMeasuring()
+	again := u.fabscope(strings.TrimPrefix(repeat[1], "fabscope ") + " --size 8")
+	again.await(&again.stderr, `measuring: \d`)
 	again.signal(syscall.SIGINT)
 	again.exits(130)
 }

@@ -3,6 +3,7 @@ package explorer_test
 import (
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
 	"os/signal"
@@ -44,6 +45,8 @@ type setup struct {
 func TestMain(m *testing.M) {
 	text := os.Getenv(consoleVariable)
 	if text == "" {
+		// These tests mostly wait, so more of them than there are cores can run at once.
+		_ = flag.Set("test.parallel", "6")
 		os.Exit(m.Run())
 	}
 	if err := beConsole(text); err != nil {

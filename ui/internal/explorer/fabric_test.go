@@ -9,7 +9,7 @@ import (
 
 func TestTheMatrixFindsWhatWasStagedAndACellIsChecked(t *testing.T) {
 	inBothAlphabets(t, func(t *testing.T, glyphs plot.Glyphs) {
-		c := open(t, setup{Demo: 4, Benchmark: "matrix", Plan: engine.Plan{Seconds: 0.1}, Style: plot.Style{Glyphs: glyphs}})
+		c := open(t, setup{Demo: 4, Benchmark: "matrix", Plan: engine.Plan{Seconds: 0.1, Sizes: []int{16384}}, Style: plot.Style{Glyphs: glyphs}})
 		c.sees(flowing, `X cut demo2`)
 		c.press("n", "Down", "Down", "Z")
 		c.sees(`demo3 .*staged: slowed`, `X cut demo3`, `staged: demo3 slowed to 100 Mb/s`)
