@@ -1,14 +1,11 @@
 package explorer
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
-	"github.com/charmbracelet/x/ansi"
 
-	"fabscope/ui/internal/plot"
 	"fabscope/ui/internal/view"
 )
 
@@ -85,52 +82,6 @@ func (m *model) press(msg tea.KeyPressMsg) {
 	if m.editor != nil {
 		m.editor.take(msg)
 	}
-}
-
-var arrowWords = strings.NewReplacer("↑↓←→", "arrows", "↑↓", "up/dn", "←→", "lt/rt")
-
-func (t theme) keyLabel(b binding) string {
-	first, _, _ := strings.Cut(b.keys, " ")
-	label := cmp.Or(b.label, first)
-	if t.Glyphs == plot.ASCII {
-		return arrowWords.Replace(label)
-	}
-	return label
-}
-
-// footer drops hints from the end until they fit its rows, but keeps the ways to get help and to leave.
-func (m *model) footer(width, rows int) []string {
-	const kept, gap = 2, "  "
-	type hint struct {
-		label, text string
-		cells, row  int
-	}
-	var hints []hint
-	for _, b := range m.active() {
-		if b.short != "" {
-			label := m.theme.keyLabel(b)
-			hints = append(hints, hint{label: label, text: b.short, cells: len(gap) + ansi.StringWidth(label) + 1 + len(b.short)})
-		}
-	}
-	// place returns how many rows the hints take.
-	place := func() (used int) {
-		room := 0
-		for i, h := range hints {
-			if h.cells > room {
-				used, room = used+1, width+len(gap)
-			}
-			hints[i].row, room = used-1, room-h.cells
-		}
-		return used
-	}
-	for place() > rows && len(hints) > kept {
-		hints = slices.Delete(hints, len(hints)-kept-1, len(hints)-kept)
-	}
-	lines := make([]string, place())
-	for _, h := range hints {
-		lines[h.row] = strings.TrimPrefix(lines[h.row]+gap+m.theme.hint(h.label, h.text), gap)
-	}
-	return lines
 }
 
 // scroll moves the pointer of a list or a page. Drawing brings it into range.

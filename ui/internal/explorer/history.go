@@ -47,7 +47,10 @@ func (h *history) trim(inUse ...*trial) {
 
 // add puts a run first in the history, and shows it.
 func (m *model) add(t *trial) {
-	t.cursors = map[view.View]view.Cursor{}
+	t.cursors, t.tab = map[view.View]view.Cursor{}, view.For(t.Run)[0]
+	if before := m.shown; before != nil && before.plan.Benchmark == t.plan.Benchmark && before.plan.Continuous == t.plan.Continuous {
+		t.tab = before.tab
+	}
 	m.history.trials = slices.Insert(m.history.trials, 0, t)
 	m.history.trim(m.over, t.parent)
 	m.view(t)

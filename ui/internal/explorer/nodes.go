@@ -199,7 +199,7 @@ func (m *model) nodeBox(width, height int) []string {
 	case m.filter != "":
 		title = fmt.Sprintf("Nodes /%s: %d of %d", t.Clip(m.filter, 16), len(listed), len(m.roster.peers))
 	case len(listed) == 1:
-		lines = append(lines, "", t.Faint.Render("  No peer yet. Start `fabscope serve` on one, and press a."))
+		lines = append(lines, "", t.Faint.Render("No peer yet. Start `fabscope serve` on one, and press a."))
 	}
 	note := fmt.Sprintf("%d selected", len(m.roster.selection()))
 	if part := position(from, to, len(listed)); part != "" {

@@ -57,9 +57,6 @@ func (m *model) begin(plan engine.Plan, parent *trial) {
 	t := &trial{plan: plan, run: m.launch(m.ctx, plan), parent: parent}
 	t.Name = m.history.nextName()
 	t.take(t.run.Snapshot())
-	if m.shown != nil && m.shown.plan.Benchmark == plan.Benchmark && m.shown.plan.Continuous == plan.Continuous {
-		t.tab = m.shown.tab
-	}
 	m.current = t
 	m.add(t)
 }
