@@ -182,7 +182,7 @@ func (d *railDirector) measure(ctx context.Context, plan Plan, tracks []*track, 
 		d.take(t, results[i])
 	}
 	for i, t := range tracks {
-		if results[i].Outcome == Refused && d.result.Transport == "" {
+		if results[i].Outcome == Refused && len(points)+len(d.result.Points) == 0 {
 			refused := slices.IndexFunc(results[i].Findings, func(f Finding) bool { return f.Severity == Fail })
 			return refusal{t.locate(results[i].Findings[refused])}
 		}

@@ -46,7 +46,7 @@ func several(count int, noun string) string {
 func MatrixRail(rail engine.MatrixRail, unit Unit) string {
 	text := "no link works"
 	if rail.TypicalGbps > 0 {
-		text = fmt.Sprintf("typical link %s %s; one below %s stands out", Number(unit.Of(rail.TypicalGbps)), unit, Number(unit.Of(rail.TypicalGbps/max(rail.Tolerance, 1))))
+		text = fmt.Sprintf("typical healthy link %s %s; one below %s stands out", Number(unit.Of(rail.TypicalGbps)), unit, Number(unit.Of(rail.TypicalGbps/max(rail.Tolerance, 1))))
 	}
 	if rail.Cleared > 0 {
 		text += fmt.Sprintf("; %d cleared when measured alone", rail.Cleared)
