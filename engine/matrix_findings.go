@@ -123,7 +123,7 @@ func (m *matrix) judge(p *plane) {
 	}
 	if doubtful != nil {
 		m.note(*failure("unconfirmed", "run the matrix again, or `fabscope check` on them",
-			"%s stood out, but could not be measured again alone", m.count(p, doubtful)).as(Warn))
+			"%s stood out, but could not be measured again alone", p.count(doubtful)).as(Warn))
 	}
 	m.noteFaults(p, explained)
 	m.applyMarks(p)
@@ -134,7 +134,7 @@ func (m *matrix) judge(p *plane) {
 }
 
 // count writes "3 links, such as a to b,", or names the only one.
-func (m *matrix) count(p *plane, cells []*cell) string {
+func (p *plane) count(cells []*cell) string {
 	example := endName(cells[0].From, cells[0].FromDevice) + " to " + endName(cells[0].To, cells[0].ToDevice)
 	if len(cells) == 1 {
 		return "the link from " + example
@@ -170,7 +170,7 @@ func (m *matrix) noteFaults(p *plane, explained map[*cell]bool) {
 				c.flag(f)
 			}
 		}
-		f.Message = fmt.Sprintf("%s %s: %s", m.count(p, faulty[k]), what, f.Message)
+		f.Message = fmt.Sprintf("%s %s: %s", p.count(faulty[k]), what, f.Message)
 		m.note(f)
 	}
 }
@@ -192,12 +192,12 @@ func (m *matrix) applyMarks(p *plane) {
 		if len(cells) == 0 {
 			return
 		}
-		f := failure(id, "see the suspects; if there are none, run `fabscope check` on that link", "%s missed the pass mark of %s", m.count(p, cells), mark)
+		f := failure(id, "see the suspects; if there are none, run `fabscope check` on that link", "%s missed the pass mark of %s", p.count(cells), mark)
 		for _, c := range cells {
 			c.flag(*f)
 		}
 		m.note(*f.at("", p.name))
 	}
 	apply("below-line-rate", figure(m.plan.MinGbps)+" Gb/s", func(c *cell) bool { return c.Gbps < m.plan.MinGbps })
-	apply("high-latency", figure(m.plan.MaxLatencyUS)+" us", func(c *cell) bool { return m.plan.MaxLatencyUS > 0 && c.LatencyUS > m.plan.MaxLatencyUS })
+	apply("high-latency", figure(m.plan.MaxLatencyUS)+" us", m.missesLatencyMark)
 }

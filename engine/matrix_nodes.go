@@ -146,10 +146,10 @@ func (h *heldNode) shorthanded() bool {
 
 // staff gives the node so many ranks that can answer, or else puts it out.
 func (m *matrix) staff(ctx context.Context, h *heldNode, ranks int) {
-	if time.Since(h.used) > nudgeAfter {
-		h.release(ending{Stay: true})
-	}
 	h.rehired += score(h.shorthanded())
+	if time.Since(h.used) > nudgeAfter {
+		h.release(ending{Stay: true, Uncounted: true})
+	}
 	for slot := 0; slot < ranks && h.out == nil && ctx.Err() == nil; slot++ {
 		if slot == len(h.ranks) {
 			if rank, err := m.hireRank(ctx, h); err == nil {
@@ -194,7 +194,7 @@ func (h *heldNode) letGo() {
 	if h.ranks == nil {
 		return
 	}
-	h.release(ending{})
+	h.release(ending{Uncounted: true})
 	for _, rank := range h.ranks {
 		_ = rank.line.Close() // the rank frees itself either way
 	}

@@ -27,6 +27,8 @@ func (m measurement) linksThatWork() (count int) {
 	return count
 }
 
+const untilActive = "until grep -q ACTIVE /sys/class/infiniband/rxe0/ports/1/state; do sleep 0.1; done"
+
 // The recipe in docs/matrix.md. The lab's two rails cannot reach each other.
 func TestWhichAdapterOfWhichNodeIsBad(t *testing.T) {
 	c := newCluster(t, 3)
@@ -41,7 +43,7 @@ func TestWhichAdapterOfWhichNodeIsBad(t *testing.T) {
 	t.Run("one slowed and one dead", func(t *testing.T) {
 		c := cluster{pair{t, c.near, c.far}, c.members}
 		c.stage(c.members[2], "tc qdisc add dev fabric1 root tbf rate 2mbit burst 16k limit 4m", "tc qdisc del dev fabric1 root")
-		c.stage(c.far, "ip link set fabric down", "ip link set fabric up; until grep -q ACTIVE /sys/class/infiniband/rxe0/ports/1/state; do sleep 0.1; done")
+		c.stage(c.far, "ip link set fabric down", "ip link set fabric up; "+untilActive)
 		m := c.matrix("", recipe,
 			engine.Suspect{Node: "node2", Device: "rxe0", Direction: "both", Cause: "port-down"},
 			engine.Suspect{Node: "node3", Device: "rxe1", Direction: "sending", Cause: "slow-node"})
@@ -64,6 +66,18 @@ func TestAMatrixMarksAPairThatRDMACannotJoin(t *testing.T) {
 	c.filter(c.members[2], "ip saddr 198.51.100.2 drop")
 	m := c.matrix("", "-d rxe0 'node[2-3]'", engine.Suspect{From: "node2", To: "node3", FromDevice: "rxe0", ToDevice: "rxe0", Direction: "both", Cause: "path-blocked"})
 	equal(c.pair, "links", m.linksThatWork(), 4)
+}
+
+func TestAMatrixNamesAPortThatGoesDownOrIsDelayed(t *testing.T) {
+	need.Long(t)
+	c := newCluster(t, 4)
+	c.stage(c.members[2], addQdisc+"netem delay 150ms", removeQdisc)
+	run := c.background(c.near, "fabscope matrix --json --size 1K --window 1 --rate 3/s --duration 1s -d rxe0 'node[2-4]'")
+	c.await(run, "round 1 of 3")
+	c.stage(c.far, "ip link set fabric down", "ip link set fabric up; "+untilActive)
+	m := c.finish(run, 1)
+	equal(c.pair, "dead port", m.Suspects[0], engine.Suspect{Node: "node2", Device: "rxe0", Direction: "both", Cause: "port-down"})
+	equal(c.pair, "delayed node", m.finding("high-latency", engine.Warn).Node, "node3")
 }
 
 func TestBandwidthOnRails(t *testing.T) {

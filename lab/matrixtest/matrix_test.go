@@ -3,7 +3,6 @@ package matrixtest
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -114,7 +113,7 @@ func TestASlowedDirectionIsNamed(t *testing.T) {
 
 func TestABlockedPairIsMarkedAndTheRestMeasured(t *testing.T) {
 	f := shaped(t, 4)
-	if os.Getenv("FABSCOPE_LONG") == "1" {
+	if need.Exhaustive() {
 		f.nodes[1].Block(f.nodes[2])
 	} else { // silence takes two time-outs to confirm
 		f.nodes[1].Shell("ip route add prohibit " + f.nodes[2].Address)
@@ -123,19 +122,25 @@ func TestABlockedPairIsMarkedAndTheRestMeasured(t *testing.T) {
 	f.marked(f.expect(f.start("--json"), engine.Suspect{From: "node2", To: "node3", Direction: "both", Cause: "path-blocked"}), "2>3 3>2")
 }
 
-func TestTheOthersCarryOnWhenANodeIsKilled(t *testing.T) {
-	f := shaped(t, 4)
+func TestTheOthersCarryOnWhenANodeIsKilled(t *testing.T) { shaped(t, 4).loseANode(syscall.SIGKILL) }
+
+func TestTheOthersCarryOnWhenANodeFallsSilent(t *testing.T) {
+	need.Long(t)
+	shaped(t, 4).loseANode(syscall.SIGSTOP)
+}
+
+func (f fabric) loseANode(signal syscall.Signal) {
 	run := f.start("--json")
 	run.WaitFor("round 1 of 3")
-	f.agents[1].Signal(syscall.SIGKILL)
+	f.agents[1].Signal(signal)
 	result := f.expect(run, engine.Suspect{Node: "node3", Direction: "both", Cause: "peer-lost"})
 	for _, link := range result.Links {
 		if lost := link.From == "node3" || link.To == "node3"; !lost && link.Gbps == 0 || link.Verdict == engine.Flunked {
-			t.Errorf("%+v", link)
+			f.Errorf("%+v", link)
 		}
 	}
 	if len(result.Links) != 12 || result.Complete {
-		t.Errorf("%d links, complete %t", len(result.Links), result.Complete)
+		f.Errorf("%d links, complete %t", len(result.Links), result.Complete)
 	}
 }
 

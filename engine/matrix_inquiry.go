@@ -1,0 +1,124 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+
+	"fabscope/engine/internal/pairwise"
+)
+
+// Latency differs with the number of switches on the path, and on software with
+// the hosts' load, so only so many times the typical one stands out.
+const hardwareDelay, softwareDelay = 3, 20
+
+// inquire has the cells of a rail that stand out measured again alone.
+func (m *matrix) inquire(ctx context.Context, p *plane) {
+	if m.planes == nil {
+		return
+	}
+	var speeds []pairwise.Observation
+	for _, c := range p.cells {
+		if c.Verdict != Unchecked && m.canMeet(p, c.ends) {
+			speeds = append(speeds, pairwise.Observation{Cell: c.ends, Reading: pairwise.Reading{Value: c.Gbps, HostBound: c.hostBound}})
+		}
+	}
+	rules := pairwise.Rules{Software: m.software, Mark: m.plan.MinGbps}
+	p.speed = pairwise.Investigate(len(m.nodes), speeds, rules, func(ends pairwise.Cell, control bool) (pairwise.Reading, bool) {
+		return m.retryFlow(ctx, p, p.byEnds[ends], control)
+	})
+	m.retryLatencyMark(ctx, p)
+	m.inquireDelays(ctx, p)
+}
+
+// retryLatencyMark gives the links that miss --max-latency a chance alone, until it is plain that this does not help.
+func (m *matrix) retryLatencyMark(ctx context.Context, p *plane) {
+	const plain = 8
+	inVain := 0
+	for _, c := range p.cells {
+		if !m.missesLatencyMark(c) || inVain == plain {
+			continue
+		}
+		if g := m.alone(ctx, p, c.ends, errand{ping: true}); g != nil {
+			c.takeLatency(g.latency)
+		}
+		inVain = (inVain + 1) * score(m.missesLatencyMark(c))
+	}
+}
+
+func (m *matrix) missesLatencyMark(c *cell) bool {
+	return m.plan.MaxLatencyUS > 0 && c.LatencyUS > m.plan.MaxLatencyUS
+}
+
+// inquireDelays judges the latency of the links that are not blamed already.
+func (m *matrix) inquireDelays(ctx context.Context, p *plane) {
+	var delays []pairwise.Observation
+	blamed := map[pairwise.Cell]bool{}
+	for _, culprit := range p.speed.Culprits {
+		for _, ends := range culprit.Cells {
+			blamed[ends], blamed[ends.Reverse()] = true, true
+		}
+	}
+	for _, c := range p.cells {
+		if c.quickest > 0 && !blamed[c.ends] && m.canMeet(p, c.ends) {
+			delays = append(delays, pairwise.Observation{Cell: c.ends, Reading: pairwise.Reading{Value: 1 / c.quickest}})
+		}
+	}
+	rules := pairwise.Rules{Software: m.software, Factor: hardwareDelay}
+	if m.software {
+		rules.Factor = softwareDelay
+	}
+	p.delay = pairwise.Investigate(len(m.nodes), delays, rules, func(ends pairwise.Cell, _ bool) (pairwise.Reading, bool) {
+		g := m.alone(ctx, p, ends, errand{ping: true})
+		if g == nil || g.latency.point == nil || g.latency.point.Latency == nil || g.latency.point.Latency.Min <= 0 {
+			return pairwise.Reading{}, false
+		}
+		p.byEnds[ends].takeLatency(g.latency)
+		return pairwise.Reading{Value: 1 / g.latency.point.Latency.Min}, true
+	})
+}
+
+func (m *matrix) retryFlow(ctx context.Context, p *plane, c *cell, control bool) (pairwise.Reading, bool) {
+	var t trial
+	if back := p.byEnds[c.ends.Reverse()]; back != nil && back.blockedAlone && c.Gbps == 0 {
+		t.fault = back.fault // the same exchange would only fail again, and slowly
+	} else if g := m.alone(ctx, p, c.ends, errand{ping: c.Gbps == 0, out: true}); g != nil {
+		t, c.blockedAlone = g.flows[0], g.latency.fault != nil
+		c.takeLatency(g.latency)
+	}
+	if t.point == nil && t.fault == nil {
+		return pairwise.Reading{}, false
+	}
+	if !control {
+		if c.FirstGbps == nil {
+			c.FirstGbps = new(c.Gbps)
+		}
+		c.takeFlow(t)
+		m.result.Links = append(m.result.Links, c.Link)
+	}
+	if t.point == nil {
+		return pairwise.Reading{}, true
+	}
+	return pairwise.Reading{Value: t.point.Gbps}, true
+}
+
+// alone holds a meeting while all other nodes rest, or returns nil if it cannot.
+// With --together the pair's other rails run too, or their shared limit would go unseen.
+func (m *matrix) alone(ctx context.Context, p *plane, ends pairwise.Cell, e errand) *meeting {
+	if ctx.Err() != nil || !m.canMeet(p, ends) {
+		return nil
+	}
+	wanted := &meeting{plane: p, ends: ends, retry: true, errand: e}
+	meetings := []*meeting{wanted}
+	for _, other := range m.planes {
+		if c := other.byEnds[ends]; m.plan.Together && other == p {
+			wanted.slot = p.index
+		} else if m.plan.Together && c != nil && c.Gbps > 0 && m.canMeet(other, ends) {
+			meetings = append(meetings, &meeting{plane: other, ends: ends, slot: other.index, errand: e})
+		}
+	}
+	m.stage = fmt.Sprintf("again, alone: %s to %s", endName(m.nodes[ends.From].name, p.ports[ends.From].Name()), m.nodes[ends.To].name)
+	if m.convene(ctx, meetings) != nil || !m.canMeet(p, ends) {
+		return nil
+	}
+	return wanted
+}
