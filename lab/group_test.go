@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"fabscope/engine"
 	"fabscope/lab/need"
@@ -14,7 +15,9 @@ func (c cluster) peers() string { return fmt.Sprintf("'node[2-%d]'", len(c.membe
 // groupRun makes a run that must succeed over Soft-RoCE with no sender outrunning its receiver.
 func (c cluster) groupRun(benchmark, options string) measurement {
 	c.Helper()
+	began := time.Now()
 	m := c.measure(benchmark + " " + c.peers() + " --device rxe0 " + options)
+	c.Logf("%s: %.1f s", m.Command, time.Since(began).Seconds())
 	if m.Transport != engine.TransportVerbs || len(m.Nodes) != len(c.members) {
 		c.Fatalf("%s ran on %d nodes, over %s", m.Command, len(m.Nodes), m.Transport)
 	}
@@ -80,7 +83,7 @@ func TestGroupsOverSoftRoCE(t *testing.T) {
 	t.Run("4 nodes", func(t *testing.T) {
 		c := newCluster(t, 4)
 		c.countGroup("all-to-all", "--verify")
-		m := c.groupRun("congestion", "--duration 200ms --congestors read-broadcast --events")
+		m := c.groupRun("congestion", "--duration 200ms --congestors read-broadcast,send-incast --events")
 		if m.finding("few-nodes", engine.Info); m.Canaries[2].Impact == nil || m.Congestors[0].Gbps <= 0 {
 			t.Errorf("%+v", m.GroupReport)
 		}
