@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	patience = 2 * time.Minute
+	patience = 90 * time.Second
 	// settle lets the explorer draw what a key asked for.
 	settle    = 400 * time.Millisecond
 	frameTime = 300 * time.Millisecond

@@ -101,7 +101,7 @@ func shorten(names []string) []string {
 }
 
 var (
-	healthy, lagging = Ink{Fore: 231, Back: 29}, Ink{Fore: 231, Back: 100}
+	healthy, lagging = Ink{Fore: 231, Back: 29}, Ink{Fore: 231, Back: 65}
 	amountInks       = [...]Ink{{Fore: 231, Back: 17}, {Fore: 231, Back: 25}, {Fore: 231, Back: 32}, {Fore: 16, Back: 38}, {Fore: 16, Back: 80}}
 )
 
@@ -181,7 +181,13 @@ func (g HeatGrid) drawCell(tile Canvas, c HeatCell) {
 		text = "·"
 	}
 	paint(tile, ink)
-	tile.Centre(middle, ink.Text(text))
+	// A suspect's mark hangs to the right, so that its figure lines up with the others.
+	width := tile.Measure(ink.Text(text))
+	x := (tile.Width - width) / 2
+	if c.State == Suspect && width > 1 {
+		x = min((tile.Width-width+1)/2, tile.Width-width)
+	}
+	tile.Write(max(x, 0), middle, ink.Text(text))
 }
 
 // paint colours a tile, but for a gap between it and the next one down.

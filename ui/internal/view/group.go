@@ -69,7 +69,7 @@ func (f frame) drawRanks(on plot.Canvas) {
 		row.Write(0, 0, row.Fit(named("an iteration's mean", f.bandwidth(spread.Mean)), named("min", f.bandwidth(spread.Min)),
 			named("p99", f.bandwidth(spread.P99)), named("max", f.bandwidth(spread.Max))))
 	}
-	on.Caption(f.setting(point).Then(f.which(f.point())), l.draw(inside))
+	on.Caption(f.which(on, f.point()), l.draw(inside))
 }
 
 func (f frame) moveInRanks(_ plot.Canvas, right, down int) Cursor {

@@ -140,7 +140,7 @@ func (f frame) drawHeadline(on plot.Canvas) {
 		left.Right(y+(left.Height-len(digits))/2, plot.Accent.Strong().Text(row))
 	}
 	_, text = text.Left(2)
-	if nodes := f.result.Nodes; text.Width >= wide && len(nodes) == 2 {
+	if nodes := f.result.Nodes; text.Width >= wide-15 && len(nodes) == 2 {
 		var ends plot.Canvas
 		text, ends = split(text, text.Width/2-2)
 		drawEnds(ends, nodes)

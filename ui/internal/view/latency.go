@@ -113,7 +113,7 @@ func (f frame) drawLatency(on plot.Canvas) {
 	}
 	left, right := split(rest, rest.Width-tableWidth-3)
 	chart, ok := f.histogram(point, left.Width)
-	on.Caption(f.setting(point).Then(f.which(index)), chart.Legend(on.Glyphs))
+	on.Caption(f.which(on, index), chart.Legend(on.Glyphs))
 	if !ok {
 		f.drawPercentiles(inside.Cleared(), point)
 		return

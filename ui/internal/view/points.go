@@ -60,12 +60,14 @@ func (f frame) moveInPoints(_ plot.Canvas, _, down int) Cursor {
 	return Cursor{placed: true, row: step(f.row(count, f.best()), down, count)}
 }
 
-// which says which point a view of one point shows, where there are several.
-func (f frame) which(index int) plot.Line {
-	if len(f.result.Points) < 2 {
-		return nil
+// which is the caption of a panel that shows one point.
+func (f frame) which(on plot.Canvas, index int) plot.Line {
+	setting, count := f.setting(f.result.Points[index]), len(f.result.Points)
+	if count < 2 {
+		return setting
 	}
-	return plot.Faint.Text(fmt.Sprintf("point %d of %d", index+1, len(f.result.Points)))
+	room, _ := on.Inside().Left(on.Inside().Width - 2)
+	return room.Fit(setting, plot.Faint.Text(fmt.Sprintf("point %d of %d", index+1, count)))
 }
 
 // moveInRows goes sideways between the points, and down the rows that each has.

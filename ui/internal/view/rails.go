@@ -115,7 +115,7 @@ func (f frame) drawRails(on plot.Canvas) {
 	l, setting := f.linkList(f.result.Links), plot.Line(nil)
 	if f.kind == engine.KindPair && len(f.result.Points) > 0 {
 		point := f.result.Points[f.point()]
-		l, setting = f.railList(point), f.setting(point).Then(f.which(f.point()))
+		l, setting = f.railList(point), f.which(on, f.point())
 	}
 	if l.count == 0 {
 		f.awaiting(inside, "figures by rail")

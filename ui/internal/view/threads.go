@@ -56,7 +56,7 @@ func (f frame) drawThreads(on plot.Canvas) {
 			{share: figure(t) / most, ink: plot.Accent}, {t.Percent / 100, plot.Good, fmt.Sprintf("%.0f%% CPU", t.Percent)},
 		}}
 	}
-	on.Caption(f.setting(point).Then(f.which(f.point())), l.draw(inside))
+	on.Caption(f.which(on, f.point()), l.draw(inside))
 }
 
 // cpuList gives what each end spent, where 100% is one core.
