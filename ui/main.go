@@ -26,7 +26,7 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(
 		demoCommand(), serveCommand(), runCommand(), checkCommand(), matrixCommand(), peersCommand(), devicesCommand(),
-		benchmarksCommand(), showCommand(), compareCommand(), keyCommand(),
+		benchmarksCommand(), showCommand(), compareCommand(), perftestCommand(), keyCommand(),
 	)
 	offerCompletions(root)
 	return root

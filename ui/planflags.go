@@ -23,9 +23,13 @@ type planFlags struct {
 
 // addPlanFlags adds the options that any of the benchmarks takes.
 func addPlanFlags(command *cobra.Command, benchmarks ...engine.Benchmark) *planFlags {
+	return addChosenFlags(command, func(o engine.Option) bool { return slices.ContainsFunc(benchmarks, o.Applies) })
+}
+
+func addChosenFlags(command *cobra.Command, wanted func(engine.Option) bool) *planFlags {
 	f := &planFlags{flags: command.Flags()}
 	for _, option := range engine.Options() {
-		if !slices.ContainsFunc(benchmarks, option.Applies) {
+		if !wanted(option) {
 			continue
 		}
 		g := group(command, option.Group)

@@ -1,0 +1,86 @@
+package versus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"fabscope/engine"
+	"fabscope/engine/perftest"
+	"fabscope/peers/ssh"
+)
+
+const (
+	latencySamples = 5000
+	// perftest hangs on a bad link, and its server takes a moment to listen.
+	perftestLimit, listenLimit = 2 * time.Minute, 15 * time.Second
+)
+
+// A contest runs the two tools.
+type contest struct {
+	ctx  context.Context
+	node *engine.Node
+	path engine.Plan
+
+	// latest holds the perftest commands that are nearest to what fabscope did.
+	latest   engine.Result
+	failedAs engine.Outcome
+	findings []engine.Finding
+}
+
+func (c *contest) play(benchmark string, size, runs int) ([2][]perftest.Figures, error) {
+	plan := c.path
+	plan.Benchmark, plan.Sizes = benchmark, []int{size}
+	if b, _ := engine.Lookup(benchmark); b.Latency() {
+		plan.Iterations = latencySamples // only a counted perftest run has percentiles
+	}
+	return perftest.Alternate(runs, [2]perftest.Tool{func() (perftest.Figures, error) { return c.ours(plan) }, c.theirs})
+}
+
+func (c *contest) ours(plan engine.Plan) (none perftest.Figures, err error) {
+	c.latest = c.node.Start(c.ctx, plan).Wait()
+	for _, f := range c.latest.Findings {
+		if f.Severity == engine.Fail {
+			c.failedAs = c.latest.Outcome
+			return none, &f
+		}
+		if !slices.ContainsFunc(c.findings, func(seen engine.Finding) bool { return seen.ID == f.ID }) {
+			c.findings = append(c.findings, f)
+		}
+	}
+	switch {
+	case !c.latest.Complete:
+		return none, context.Canceled
+	case len(c.latest.Perftest) != 2:
+		return none, errors.New("neither node has an RDMA device, so perftest cannot run; see `fabscope devices`")
+	}
+	return perftest.Of(c.latest.Points[0]), nil
+}
+
+func (c *contest) theirs() (none perftest.Figures, err error) {
+	server, client := c.latest.Perftest[0], c.latest.Perftest[1]
+	ctx, cancel := context.WithTimeout(c.ctx, perftestLimit)
+	defer cancel()
+	stop, err := ssh.Background(ctx, c.path.Peer, server.Command)
+	if err != nil {
+		return none, err
+	}
+	figures, err := perftest.Read(runClient(ctx, client.Command))
+	if said := stop(); err != nil {
+		return none, fmt.Errorf("`%s` failed: %w (on %s: %q); check that both nodes have the same perftest, and that TCP port 18515 is open", client.Command, err, server.Node, said)
+	}
+	return figures, nil
+}
+
+func runClient(ctx context.Context, command string) string {
+	for began := time.Now(); ; time.Sleep(200 * time.Millisecond) {
+		output, _ := exec.CommandContext(ctx, "/bin/sh", "-c", "exec "+command).CombinedOutput() // what it printed tells more
+		if !strings.Contains(string(output), "Couldn't connect") || time.Since(began) > listenLimit {
+			return string(output)
+		}
+	}
+}

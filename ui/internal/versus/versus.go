@@ -1,0 +1,101 @@
+// Package versus sets fabscope beside perftest on a pair of nodes.
+package versus
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"fabscope/engine"
+	"fabscope/engine/perftest"
+	"fabscope/ui/internal/report"
+	"fabscope/verbs"
+)
+
+type row struct {
+	benchmark string
+	size      int
+	unit      string
+	of        func(perftest.Figures) float64
+}
+
+func gbps(f perftest.Figures) float64   { return f.Gbps }
+func mops(f perftest.Figures) float64   { return f.Mops }
+func median(f perftest.Figures) float64 { return f.P50 }
+func tail(f perftest.Figures) float64   { return f.P999 }
+
+// Neighbours with one benchmark and size share their runs.
+var rows = []row{
+	{"write-bw", 64 << 10, "Gb/s", gbps}, {"read-bw", 64 << 10, "Gb/s", gbps}, {"send-bw", 64 << 10, "Gb/s", gbps},
+	{"write-bw", 8, "Mops", mops},
+	{"write-lat", 8, "us p50", median}, {"write-lat", 8, "us p99.9", tail},
+	{"read-lat", 8, "us p50", median}, {"read-lat", 8, "us p99.9", tail},
+	{"send-lat", 8, "us p50", median}, {"send-lat", 8, "us p99.9", tail},
+}
+
+// Check refuses a path that perftest cannot take.
+func Check(path engine.Plan) error {
+	for _, device := range []string{path.Device, path.PeerDevice} {
+		if device == verbs.TCPDevice || device == "all" || strings.ContainsAny(device, ",[*?") {
+			return fmt.Errorf("perftest runs on one RDMA port, which %q is not; name one, such as mlx5_0", device)
+		}
+	}
+	if path.From != "" {
+		return errors.New("perftest's client runs here; name one peer")
+	}
+	return nil
+}
+
+const rowFormat = "%-13s %-8s %-24s %-24s %s\n"
+
+// Print runs both tools over the peer and ports of a plan, and prints each row as it ends.
+func Print(ctx context.Context, w io.Writer, node *engine.Node, path engine.Plan, runs int) (engine.Outcome, error) {
+	c := &contest{ctx: ctx, node: node, path: path}
+	var figures [2][]perftest.Figures
+	for i, r := range rows {
+		var err error
+		if i == 0 || r.benchmark != rows[i-1].benchmark || r.size != rows[i-1].size {
+			if figures, err = c.play(r.benchmark, r.size, runs); err != nil {
+				return cmp.Or(c.failedAs, engine.Failed), err
+			}
+		}
+		text := r.line(figures)
+		if i == 0 {
+			text = heading(c.latest, runs) + text
+		}
+		if _, err := io.WriteString(w, text); err != nil {
+			return engine.Failed, fmt.Errorf("cannot print the table: %w", err)
+		}
+	}
+	for _, finding := range c.findings {
+		fmt.Fprintln(w, report.Finding(finding))
+	}
+	return engine.Done, nil
+}
+
+func heading(r engine.Result, runs int) string {
+	text := fmt.Sprintf("fabscope %s beside perftest [%s]\n", r.Version, r.Label())
+	for _, n := range r.Nodes {
+		facts := []string{n.Device, n.Driver, n.BoardID, n.Firmware, fmt.Sprint("MTU ", n.MTU), "Linux " + n.Kernel}
+		if n.RateGbps > 0 {
+			facts = append(facts, fmt.Sprint(n.RateGbps, " Gb/s"))
+		}
+		text += n.Name + ": " + strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), ", ") + "\n"
+	}
+	text += fmt.Sprintf("Medians of %d alternating runs, with the least and greatest in brackets.\n\n", runs)
+	return text + fmt.Sprintf(rowFormat, "benchmark", "unit", "fabscope", "perftest", "ratio")
+}
+
+func (r row) line(figures [2][]perftest.Figures) string {
+	var runs [2]perftest.Runs
+	for tool := range figures {
+		for _, f := range figures[tool] {
+			runs[tool] = append(runs[tool], r.of(f))
+		}
+	}
+	return fmt.Sprintf(rowFormat, r.benchmark+" "+engine.FormatSize(r.size), r.unit, runs[0], runs[1], fmt.Sprintf("%.2f", runs[0].Median()/runs[1].Median()))
+}
