@@ -5,12 +5,17 @@ import (
 	"testing"
 
 	"fabscope/engine"
+	"fabscope/lab/need"
 )
 
 func TestEveryBenchmarkRunsWithoutFlags(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	points := map[string]int{"write-burst": 23, "round-robin": 16}
 	for _, benchmark := range engine.Catalogue() {
+		if benchmark.Kind != engine.KindPair {
+			continue
+		}
 		p.sub(benchmark.Name, func(p pair) {
 			var m measurement
 			risen := p.rise(func() { m = p.measure(benchmark.Name + " node2 --duration 50ms") })
@@ -109,6 +114,7 @@ func TestEveryBenchmarkSendsExactlyWhatItCounts(t *testing.T) {
 }
 
 func TestAutomaticIterationsFollowTheSize(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	var m measurement
 	risen := p.rise(func() { m = p.measure("write-burst node2 --iterations auto --size 8,12K --window 2") })
@@ -123,6 +129,7 @@ func TestAutomaticIterationsFollowTheSize(t *testing.T) {
 }
 
 func TestSweepCoversEveryCombination(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	const iterations = 10
 	m, _, atFar := p.watch(fmt.Sprintf("write-bw node2 --size 0,100,3000 --window 1,4 --threads 1:2 --iterations %d --warmup 0", iterations))
@@ -150,6 +157,7 @@ func TestSweepCoversEveryCombination(t *testing.T) {
 }
 
 func TestRoundRobinReaches512Threads(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	var m measurement
 	risen := p.rise(func() { m = p.measure("round-robin node2 --threads 512 --iterations 1 --warmup 0") })

@@ -5,11 +5,13 @@ import (
 	"testing"
 
 	"fabscope/engine"
+	"fabscope/lab/need"
 )
 
 const twentyMessages = " --size 1000 --iterations 20 --warmup 0"
 
 func TestReverseMakesThePeerSend(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	m, atNear, atFar := p.watch("write-bw node2 --reverse" + twentyMessages)
 	equal(p, "writes at node1", atNear.messages(opWrite, m.only()), 20)
@@ -18,6 +20,7 @@ func TestReverseMakesThePeerSend(t *testing.T) {
 }
 
 func TestADirectorNeedsNoRDMA(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	target, _ := p.ownAgent(p.near, "")
 	for _, c := range []struct{ name, wrapper, peers string }{
@@ -34,6 +37,7 @@ func TestADirectorNeedsNoRDMA(t *testing.T) {
 }
 
 func TestDeviceChoosesTheRail(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	for _, option := range []string{"--device rxe1", "--peer-device rxe1:1"} {
 		var m measurement
@@ -47,6 +51,7 @@ func TestDeviceChoosesTheRail(t *testing.T) {
 }
 
 func TestTwoPortsOfOneNode(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	p.stage(p.near, `ip link add loop0 mtu 4200 type veth peer name loop1 mtu 4200
 		for i in 0 1; do

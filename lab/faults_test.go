@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"fabscope/engine"
+	"fabscope/lab/need"
 )
 
 func TestALostPeerEndsTheRunAndKeepsItsPoints(t *testing.T) {
@@ -40,6 +41,7 @@ func TestALostPeerEndsTheRunAndKeepsItsPoints(t *testing.T) {
 }
 
 func TestTheAgentOutlivesItsInitiator(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	run := p.hold("send-bw node2 --threads 2 --size 1K")
 	equal(p, "queue pairs in the run", len(p.resources("qp")[1]), 2)
@@ -59,6 +61,7 @@ func (p pair) fails(wrapper, args string) measurement {
 }
 
 func TestABlockedPathIsNamed(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	p.filter(p.far, "drop")
 	p.fails("", "write-bw node2").finding("path-blocked", engine.Fail, "198.51.100.2", "4791")
@@ -78,6 +81,7 @@ func (p pair) unplug() {
 }
 
 func TestAPortThatIsDownIsNamed(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	p.sub("before the run", func(p pair) {
 		p.unplug()
@@ -97,6 +101,7 @@ func TestAPortThatIsDownIsNamed(t *testing.T) {
 }
 
 func TestTheFarEndsMemoryLimitShowsAtTheConsole(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	address, _ := p.ownAgent(p.far, withLittleLockedMemory)
 	f := p.fails("", "write-bw --size 1M "+address).finding("memlock", engine.Fail, "ulimit -l")
@@ -104,6 +109,7 @@ func TestTheFarEndsMemoryLimitShowsAtTheConsole(t *testing.T) {
 }
 
 func TestBrokenRDMANeverFallsBackToTCP(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	for id, wrapper := range map[string]string{
 		"no-library": withoutLibrary, "no-provider": withoutProviders, "no-permission": withoutDeviceFiles, "no-device": withoutAdapter,

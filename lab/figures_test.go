@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"fabscope/engine"
+	"fabscope/lab/need"
 )
 
 // perftest runs one of perftest's programs from node1 to node2, and returns its row of figures.
@@ -41,6 +42,7 @@ func (p pair) shapeRate() {
 }
 
 func TestBandwidthAgreesWithPerftestOnAShapedLink(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	p.shapeRate()
 	var perftestMbps float64
@@ -78,6 +80,7 @@ func TestLargeMessagesOnASlowLinkNarrowTheWindowAndMissAPassMark(t *testing.T) {
 // Each way takes 5 ms and the nodes' own time, so half a round trip lies in
 // 5 to 10 ms, and a whole one in 10 to 20.
 func TestLatencyAgreesWithPerftestOnADelayedLink(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	p.stageBoth(addQdisc+"netem delay 5ms", removeQdisc)
 	for _, c := range []struct {
@@ -111,6 +114,7 @@ func TestLatencyAgreesWithPerftestOnADelayedLink(t *testing.T) {
 }
 
 func TestBothDirectionsAreToldApart(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	const slowMbps, messages = 2, 100
 	// Acknowledgements jump the queue, or it would slow the other direction too.
@@ -136,6 +140,7 @@ func TestBothDirectionsAreToldApart(t *testing.T) {
 }
 
 func TestRatePacesTheSender(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	const messages, seconds = 50, 1.0
 	for _, args := range []string{"write-bw --rate 50/s", "write-bw --rate 0.4Mbps --threads 2"} {

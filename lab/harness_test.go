@@ -8,11 +8,13 @@ import (
 	"syscall"
 	"testing"
 
+	"fabscope/lab/need"
 	"fabscope/lab/rxe"
 	"fabscope/lab/term"
 )
 
 func TestHarnessCarriesPerftestOnBothRails(t *testing.T) {
+	need.Long(t)
 	lab := sharedLab(t)
 	for _, device := range []string{"rxe0", "rxe1"} {
 		const messages = 50
@@ -56,6 +58,7 @@ func TestHarnessPassesOutputSignalsAndStatus(t *testing.T) {
 }
 
 func TestHarnessInstallsARebuiltProgram(t *testing.T) {
+	need.Long(t)
 	lab := sharedLab(t)
 	program := filepath.Join(t.TempDir(), "edition")
 	for _, edition := range []string{"one", "two"} {
@@ -73,6 +76,7 @@ func TestHarnessInstallsARebuiltProgram(t *testing.T) {
 }
 
 func TestHarnessOpensATerminalOnANode(t *testing.T) {
+	need.Long(t)
 	node, ctx := sharedLab(t).Node(2), bounded(t)
 	terminal, err := term.Start(ctx, node, term.Config{Command: "read -r; hostname; stty size; exit 4"})
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"fabscope/engine"
+	"fabscope/lab/need"
 )
 
 const lossyMessages = 100
@@ -40,6 +41,7 @@ func (p pair) watchLossy(args string, op opcode) (m measurement, lost int) {
 }
 
 func TestUnreliableConnectionsLoseNothingOnACleanLink(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	for _, c := range []lossyRun{
 		{"write-bw --connection uc --window 8 --verify", opUCWriteImm},
@@ -56,6 +58,7 @@ func TestUnreliableConnectionsLoseNothingOnACleanLink(t *testing.T) {
 }
 
 func TestLossIsCountedAtTheReceiver(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	for _, c := range []lossyRun{
 		{"write-bw --connection uc --window 8", opUCWriteImm},

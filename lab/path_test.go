@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"fabscope/engine"
+	"fabscope/lab/need"
 )
 
 // wantEnvelopes checks the IP header of every packet, both ways.
@@ -20,6 +21,7 @@ func (p pair) wantEnvelopes(want envelope, seen ...arrivals) {
 }
 
 func TestPathOptionsShapeThePackets(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	// Soft-RoCE has only the default partition, so --pkey can choose no other.
 	m, atNear, atFar := p.watch("write-bw node2 --size 12K --iterations 10 --warmup 0 --gid-index 0 --mtu 1024 --tclass 32 --pkey 0x7fff")
@@ -36,6 +38,7 @@ func TestPathOptionsShapeThePackets(t *testing.T) {
 
 // Three losses in a row cost two or three timeouts: 0.27 s each here, and 1.07 s by default.
 func TestAckTimeoutSetsTheWaitBeforeARetry(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	const timeout = 4.096e-6 * (1 << 16)
 	p.filter(p.far, carrying(opWriteLast)+"numgen inc mod 4 < 3 drop")
@@ -46,6 +49,7 @@ func TestAckTimeoutSetsTheWaitBeforeARetry(t *testing.T) {
 }
 
 func TestConnectionManagerMakesTheConnections(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	run := p.hold("send-bw node2 --rdma-cm --reverse --srq --qps 2 --window 8 --size 1K")
 	connections, queues := p.resources("cm_id"), p.resources("srq")

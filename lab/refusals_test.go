@@ -5,9 +5,11 @@ import (
 	"testing"
 
 	"fabscope/engine"
+	"fabscope/lab/need"
 )
 
 func TestWhatCannotWorkIsRefusedBeforeAnyPacket(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	risen := p.rise(func() {
 		for _, c := range []struct{ args, id, reason, nearest string }{

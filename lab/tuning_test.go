@@ -15,6 +15,7 @@ import (
 
 	"fabscope/engine"
 	"fabscope/lab/binary"
+	"fabscope/lab/need"
 )
 
 func TestQueuePairsShareAThreadsMessages(t *testing.T) {
@@ -29,6 +30,7 @@ func TestQueuePairsShareAThreadsMessages(t *testing.T) {
 }
 
 func TestOptionsThatNoPacketShowsReachTheDriver(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	const messages, relaxedOrdering = 64, 1 << 20
 	for _, c := range []struct {
@@ -61,6 +63,7 @@ func TestOptionsThatNoPacketShowsReachTheDriver(t *testing.T) {
 }
 
 func TestEventsSleepWhereSpinningBurnsACore(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	const args, messages = "send-lat node2 --iterations 10 --warmup 0", 10
 	p.stageBoth(addQdisc+"netem delay 30ms", removeQdisc)
@@ -82,6 +85,7 @@ func TestEventsSleepWhereSpinningBurnsACore(t *testing.T) {
 }
 
 func TestThreadsHoldTheQueuesThatWereAskedFor(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	for _, c := range []struct {
 		args, kind string
@@ -107,6 +111,7 @@ func TestThreadsHoldTheQueuesThatWereAskedFor(t *testing.T) {
 }
 
 func TestHugePagesHoldTheBuffers(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	const reserve, release = "echo 4 >/proc/sys/vm/nr_hugepages", "echo 0 >/proc/sys/vm/nr_hugepages"
 	p.stage(p.near, reserve, release)

@@ -5,9 +5,11 @@ import (
 	"testing"
 
 	"fabscope/engine"
+	"fabscope/lab/need"
 )
 
 func TestVerifyChecksEveryByte(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	const iterations = 24
 	for _, c := range []struct {
@@ -61,6 +63,7 @@ func TestVerifyFindsThePlaceOfDamageInTransit(t *testing.T) {
 }
 
 func TestVerifyFindsARepeatedDatagram(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	p.stage(p.near, addQdisc+"netem duplicate 100%", removeQdisc)
 	m := p.finish(p.start("send-bw node2 --connection ud --verify --size 1000 --iterations 20"), 1)
