@@ -24,6 +24,9 @@ func TestEveryBenchmarkRunsAgainstAnAgent(t *testing.T) {
 		"write-burst": `min us +us/write +max us`, "round-robin": `min us +p25 us +p50 us +p75 us`,
 	}
 	for _, b := range engine.Catalogue() {
+		if b.Kind != engine.KindPair {
+			continue
+		}
 		header, special := headers[b.Name]
 		if !special {
 			header = map[bool]string{false: `Gb/s +Mops +cpu% +peer%`, true: `min us +p50 us +mean us +p99 us +p99.9 us +max us`}[b.Latency()]

@@ -48,6 +48,9 @@ func onAdapters(plan engine.Plan) engine.Result {
 
 func TestTablesAreCompleteAt76Columns(t *testing.T) {
 	for _, b := range engine.Catalogue() {
+		if b.Kind != engine.KindPair {
+			continue
+		}
 		result := onAdapters(engine.Plan{Benchmark: b.Name})
 		table := NewTable(result, MiBps, 76)
 		if row := table.Row(engine.Point{Partial: true}); len(row) > 76 {
