@@ -49,6 +49,10 @@ func starvedWorkers(r Result) []Finding {
 			if node.Waiting != "spin" || len(point.CPU) <= rank || point.Seconds < longEnough || point.Threads > 1 && r.Settings.counted() {
 				continue
 			}
+			// A continuous run may have waited for events at another thread count.
+			if r.Settings.Continuous && !slices.Contains(r.Settings.Threads, point.Threads) {
+				continue
+			}
 			workers := point.Threads
 			if b.pattern == roundRobin && rank == r.Settings.initiator() {
 				workers = 1
