@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -75,6 +76,9 @@ func explainDeviceError(err error, node, device string) error {
 	if dial, ok := errors.AsType[*peers.Error](err); ok {
 		finding.ID, finding.Remedy = "path-blocked", dial.Remedy
 		finding.Message = fmt.Sprintf("%s cannot make a data connection: %s", node, dial.Message)
+	} else if device == verbs.TCPDevice && errors.Is(err, context.DeadlineExceeded) { // the listening end gave up first
+		finding.ID, finding.Remedy = "path-blocked", "check the route, and any firewall between the two nodes"
+		finding.Message = "no data connection reached " + node + " in time"
 	}
 	for _, known := range deviceRemedies {
 		if errors.Is(err, known.cause) {

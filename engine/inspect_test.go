@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"net/netip"
@@ -138,6 +139,11 @@ func TestDevicesThatCannotBeUsed(t *testing.T) {
 	expectLines(t, told(node, false), "unchecked library", "fail no-device…RDMA resource", "unchecked", "unchecked")
 	node.host.TCPOnly = true
 	expectLines(t, told(node, false), "fail no-library…TCP-only", "unchecked", "unchecked", "unchecked")
+}
+
+func TestADataConnectionThatNeverComesIsABlockedPath(t *testing.T) {
+	late := fmt.Errorf("no data connection arrived: %w", context.DeadlineExceeded)
+	expectLines(t, findingLines([]Finding{FindingFor(explainDeviceError(late, "gpu2", verbs.TCPDevice))}), "fail path-blocked gpu2/tcp…firewall")
 }
 
 func TestTwoPortsInOneSubnet(t *testing.T) {
