@@ -2,6 +2,7 @@ package explorer_test
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -28,6 +29,8 @@ type line struct {
 
 	mutex  sync.Mutex
 	output bytes.Buffer
+	// emulator shows the output. Its answers go nowhere.
+	emulator *vt.Emulator
 }
 
 // dial starts the product as an open agent on loopback. A size of 0x0 is what a serial line reports.
@@ -54,7 +57,12 @@ func dial(t testing.TB, columns, rows int, env string, args ...string) *line {
 	l.process.Stdin, l.process.Stdout, l.process.Stderr, l.process.Env = far, far, far, strings.Fields(env)
 	l.process.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	must(l.process.Start())
-	go func() { _, _ = io.Copy(recorder{l}, near) }()
+	l.emulator = vt.NewEmulator(cmp.Or(columns, 80), cmp.Or(rows, 24))
+	go func() { _, _ = io.Copy(io.Discard, l.emulator) }()
+	go func() {
+		_, _ = io.Copy(recorder{l}, near)
+		_ = l.emulator.InputPipe().(io.Closer).Close()
+	}()
 	t.Cleanup(l.hangUp)
 	return l
 }
@@ -64,7 +72,8 @@ type recorder struct{ l *line }
 func (r recorder) Write(data []byte) (int, error) {
 	r.l.mutex.Lock()
 	defer r.l.mutex.Unlock()
-	return r.l.output.Write(data)
+	r.l.output.Write(data)
+	return r.l.emulator.Write(data)
 }
 
 func (l *line) hangUp() {
@@ -79,33 +88,22 @@ func (l *line) received() string {
 	return l.output.String()
 }
 
-func (l *line) await(what string, done func(received string) bool) {
-	l.Helper()
-	for deadline := time.Now().Add(patience); !done(l.received()); time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			l.Fatalf("waiting for %s in:\n%s", what, played(l.received(), 80, 24))
-		}
-	}
+func (l *line) screen() string {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return l.emulator.String()
 }
 
-// step types keys, and waits for an 80x24 screen that matches.
+// step types keys, and waits for a screen that matches.
 func (l *line) step(keys, pattern string) {
 	l.Helper()
 	_, _ = l.WriteString(keys)
 	wanted := regexp.MustCompile("(?s)" + pattern)
-	l.await(pattern, func(received string) bool {
-		time.Sleep(30 * time.Millisecond)
-		return wanted.MatchString(played(received, 80, 24))
-	})
-}
-
-// played is the screen that a terminal would show after the output.
-func played(output string, columns, rows int) string {
-	emulator := vt.NewEmulator(columns, rows)
-	go func() { _, _ = io.Copy(io.Discard, emulator) }()
-	defer emulator.InputPipe().(io.Closer).Close()
-	_, _ = emulator.WriteString(output)
-	return emulator.String()
+	for deadline := time.Now().Add(patience); !wanted.MatchString(l.screen()); time.Sleep(2 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			l.Fatalf("waiting for %s in:\n%s", pattern, l.screen())
+		}
+	}
 }
 
 func (l *line) cpuTime() time.Duration {
@@ -173,12 +171,33 @@ func BenchmarkFirstFrame(b *testing.B) {
 	for b.Loop() {
 		began := time.Now()
 		l := dial(b, 80, 24, desktop)
-		l.await("the first frame", func(received string) bool { return strings.Contains(received, "quit") })
+		l.step("", `q quit`)
 		times, cpu = append(times, time.Since(began)), cpu+l.cpuTime()
 		l.hangUp()
 	}
-	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(cpu.Seconds()*1000/float64(len(times)), "ms-cpu")
+	reportTimes(b, times)
+}
+
+// BenchmarkKnob times the way from a key to a figure that was measured at the new size.
+func BenchmarkKnob(b *testing.B) {
+	l := dial(b, 80, 24, desktop, "--rate", "1Gbps", "--window", "16")
+	l.step("", `q quit`)
+	l.step("L", `op/s.*size 64K . window`)
+	var times []time.Duration
+	for b.Loop() {
+		for _, turn := range [][2]string{{"s", "32K"}, {"S", "64K"}} {
+			time.Sleep(300 * time.Millisecond)
+			began := time.Now()
+			l.step(turn[0], `op/s.*size `+turn[1]+` . window`)
+			times = append(times, time.Since(began))
+		}
+	}
+	reportTimes(b, times)
+}
+
+func reportTimes(b *testing.B, times []time.Duration) {
+	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(slices.Max(times).Seconds()*1000, "ms-worst")
 	slices.Sort(times)
 	b.ReportMetric(times[len(times)/2].Seconds()*1000, "ms-median")
@@ -197,7 +216,7 @@ func BenchmarkCost(b *testing.B) {
 			_, near := startNode(b, "node1", anyPort)
 			_, far := startNode(b, "node2", anyPort)
 			l := dial(b, c.columns, c.rows, c.env, far, "--from", near, "--rate", "1Gbps")
-			l.await("the first frame", func(received string) bool { return strings.Contains(received, "quit") })
+			l.step("", `q quit`)
 			_, _ = l.WriteString(c.keys)
 			time.Sleep(2 * time.Second)
 			began, cpu, bytes := time.Now(), l.cpuTime(), len(l.received())
@@ -208,7 +227,7 @@ func BenchmarkCost(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(100*(l.cpuTime()-cpu).Seconds()/seconds, "%core")
 			b.ReportMetric(float64(len(l.received())-bytes)/seconds, "bytes/s")
-			if screen := played(l.received(), c.columns, c.rows); c.keys != "" && !strings.Contains(screen, "x stop") {
+			if screen := l.screen(); c.keys != "" && !strings.Contains(screen, "x stop") {
 				b.Fatalf("it is not plotting:\n%s", screen)
 			}
 		})

@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"fabscope/engine"
+	"fabscope/ui/internal/demo"
 	"fabscope/ui/internal/view"
 )
 
@@ -42,6 +43,9 @@ func (m *model) pane() (view.View, view.Scene) {
 		pane = view.Presenter
 	}
 	scene := view.Scene{Run: t.Run, Cursor: t.cursors[pane], Zoom: t.zoom, Unit: m.unit, Style: m.theme.Style}
+	if m.inDemo() && !t.Saved && benchmarkNamed(t.plan.Benchmark).Kind == engine.KindPair {
+		scene.Run.Result.CeilingGbps = demo.LinkGbps
+	}
 	if m.overlaid() {
 		scene.Over = &m.over.Run
 	}
