@@ -187,7 +187,7 @@ func (m *model) problems(width int) []string {
 func (m *model) transportNote(nodes []peer) string {
 	without := 0
 	for _, p := range nodes {
-		if p.reached() && len(m.portsOf(p)) == 0 {
+		if p.reached() && len(p.ports) == 0 {
 			without++
 		}
 	}

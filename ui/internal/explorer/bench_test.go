@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"fabscope/engine"
+	"fabscope/lab/need"
 	"fabscope/peers"
 	"fabscope/verbs"
 )
@@ -85,8 +86,22 @@ func TestAPeerIsFollowedAsItComesAndGoes(t *testing.T) {
 	c.sees(`node2 +peer +`+address+` +left: `, `nothing listens`)
 }
 
-func TestFiveHundredPeersScrollFilterAndSelect(t *testing.T) {
+func TestNodesAreFilteredAndSelected(t *testing.T) {
 	t.Parallel()
+	c := open(t, setup{Demo: 11, Benchmark: "all-to-all", Plan: endless, Rows: 18})
+	c.press("x", "n", "End")
+	c.sees(`10 selected.*-11 of 11`, `▸ \[x\] demo11`)
+	c.press("A", "/")
+	c.enters("MO1")
+	c.sees(`/MO1: 3 of 11.* 0 selected`)
+	c.press("A", "G", "Space", "Escape")
+	c.sees(`Nodes ─.* 1 selected`, `\[x\] demo10`, `▸ \[ \] demo11`)
+	c.press("b")
+	c.sees(`nodes +this \+ 1`)
+}
+
+func TestFiveHundredPeersScrollFilterAndSelect(t *testing.T) {
+	need.Long(t)
 	var addresses []string
 	for i := range 500 {
 		agent, err := peers.Start(peers.Config{Name: fmt.Sprintf("gpu%03d", i), Listen: anyPort, Open: true})

@@ -26,6 +26,7 @@ type line struct {
 	testing.TB
 	*os.File
 	process *exec.Cmd
+	began   time.Time
 
 	mutex  sync.Mutex
 	output bytes.Buffer
@@ -56,8 +57,9 @@ func dial(t testing.TB, columns, rows int, env string, args ...string) *line {
 	l := &line{TB: t, File: near, process: exec.Command(program, append(args, "--open", "--listen", anyPort, "--device", "tcp", "--events")...)}
 	l.process.Stdin, l.process.Stdout, l.process.Stderr, l.process.Env = far, far, far, strings.Fields(env)
 	l.process.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
-	must(l.process.Start())
 	l.emulator = vt.NewEmulator(cmp.Or(columns, 80), cmp.Or(rows, 24))
+	l.began = time.Now()
+	must(l.process.Start())
 	go func() { _, _ = io.Copy(io.Discard, l.emulator) }()
 	go func() {
 		_, _ = io.Copy(recorder{l}, near)
@@ -169,10 +171,9 @@ func BenchmarkFirstFrame(b *testing.B) {
 	var times []time.Duration
 	var cpu time.Duration
 	for b.Loop() {
-		began := time.Now()
 		l := dial(b, 80, 24, desktop)
 		l.step("", `q quit`)
-		times, cpu = append(times, time.Since(began)), cpu+l.cpuTime()
+		times, cpu = append(times, time.Since(l.began)), cpu+l.cpuTime()
 		l.hangUp()
 	}
 	b.ReportMetric(cpu.Seconds()*1000/float64(len(times)), "ms-cpu")

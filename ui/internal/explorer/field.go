@@ -165,7 +165,7 @@ func (m *model) usualValues(option engine.Option) []string {
 	switch {
 	case strings.HasPrefix(option.Value, "PORT"):
 		for _, p := range m.participants(2) {
-			for _, port := range m.portsOf(p) {
+			for _, port := range p.ports {
 				values = append(values, port.Name())
 			}
 		}

@@ -138,7 +138,7 @@ func (m *model) plainState(p peer) (state string, troubled bool) {
 	case m.demo != nil && m.demo.Faults(p.address) != 0:
 		return "staged: " + m.demo.Faults(p.address).String(), true
 	}
-	return portSummary(m.portsOf(p))
+	return portSummary(p.ports)
 }
 
 func (m *model) peerState(p peer) string {

@@ -36,13 +36,6 @@ type portWatch struct {
 	held view.Node
 }
 
-func (m *model) portsOf(p peer) []verbs.Port {
-	if p.address == "" && !m.ports.read.IsZero() {
-		return m.ports.local.ports
-	}
-	return p.ports
-}
-
 // watchPorts starts whatever reading is due.
 func (m *model) watchPorts() {
 	w := &m.ports
@@ -66,7 +59,8 @@ func (m *model) takePorts(latest localPorts) (changed bool) {
 			m.alert(fmt.Sprintf("%s on %s is now %s", port.Name(), m.self.Name, port.State))
 		}
 	}
-	changed = !reflect.DeepEqual(w.local, latest)
+	changed = w.read.IsZero() || !reflect.DeepEqual(w.local, latest)
+	m.roster.peers[0].presence, m.roster.peers[0].ports = peers.Present, latest.ports
 	w.local, w.read, w.busy = latest, time.Now(), false
 	return changed
 }
@@ -86,7 +80,7 @@ func (m *model) portScene() view.Scene {
 	w := &m.ports
 	if !m.frozen {
 		p := m.roster.at(w.address)
-		w.held = view.Node{Name: p.name, Ports: m.portsOf(p)}
+		w.held = view.Node{Name: p.name, Ports: p.ports}
 		if p.address == "" && !m.inDemo() {
 			w.held.Findings, w.held.Traffic = w.local.findings, w.traffic.readings
 		} else if p.trouble.ID != "" {
@@ -98,7 +92,7 @@ func (m *model) portScene() view.Scene {
 
 // portRows gives a node's ports in at most so many lines, active ones first.
 func (m *model) portRows(p peer, most int) []string {
-	t, ports := m.theme, m.portsOf(p)
+	t, ports := m.theme, p.ports
 	switch {
 	case !p.reached():
 		return []string{t.Faint.Render("not known until it answers")}

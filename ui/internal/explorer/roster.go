@@ -44,8 +44,9 @@ type roster struct {
 	all    bool
 }
 
+// newRoster leaves this node's ports to be filled in, since listing many adapters takes a while.
 func newRoster(watch *peers.Watch, self peers.Node, named []string, all bool) roster {
-	r := roster{watch: watch, chosen: map[string]bool{}, peers: []peer{{name: self.Name, ports: engine.PortsOf(self)}}}
+	r := roster{watch: watch, chosen: map[string]bool{}, peers: []peer{{name: self.Name, presence: peers.Calling}}}
 	r.refresh()
 	r.choose(true, named...)
 	r.all = all
