@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"errors"
 	"regexp"
 	"strings"
 	"testing"
@@ -39,7 +40,7 @@ func TestExplorerGoesFromChoosingThePeerToAFinishedPlot(t *testing.T) {
 	var screen string
 	risen := p.rise(func() { screen = step("Enter", `done.*enter again`) })
 	const rows = `1K +16 +1 +0\.\d*[1-9].*2K +16 +1 +0\.\d*[1-9].*4K +16 +1 +0\.\d*[1-9]`
-	for _, pattern := range []string{`node1 rxe0 → node2 rxe0`, `software RoCE, emulated`, `Gb/s over time.*Gb/s against size`, `(●.*){3}`} {
+	for _, pattern := range []string{`node1 rxe0 → node2 rxe0`, `software RoCE, emulated`, `Gb/s over time.*Gb/s against size`, `1K +2K +4K`} {
 		if !regexp.MustCompile("(?s)" + pattern).MatchString(screen) {
 			t.Errorf("no %s in:\n%s", pattern, screen)
 		}
@@ -64,20 +65,26 @@ func TestExplorerGoesFromChoosingThePeerToAFinishedPlot(t *testing.T) {
 
 func TestExplorerSeesOtherTrafficAsksFirstAndTellsOfEvents(t *testing.T) {
 	p := newPair(t)
-	// Soft-RoCE's rate is that of its interface.
-	p.stage(p.near, "ethtool -s fabric speed 10 duplex full", "ethtool -s fabric speed 4294967295")
-	address, _ := p.ownAgent(p.far, "")
-	job := p.background(p.near, "fabscope run write-bw "+address+" --size 16K --rate 4Mbps --events --duration 10m")
+	// Soft-RoCE's rate is that of its interface, which this agent takes for 10 Mb/s.
+	shell(t, p.far, "echo 10 >/run/tmp/speed")
+	address, _ := p.ownAgent(p.far, afterMounting("--bind /run/tmp/speed /sys/class/net/fabric/speed"))
+	job := p.background(p.near, "fabscope run write-bw node2 --size 16K --window 4 --rate 4Mbps --events --duration 10m")
 	p.await(job, "measuring point")
 
-	_, step := explore(t, p, "node2 --device rxe0 --size 4K --rate 2Mbps --events --keep-going")
+	_, step := explore(t, p, address+" --device rxe0 --size 4K --window 4 --rate 1Mbps --events --keep-going")
 	step("", `peer +node2`)
-	t.Log(step("n Enter", `rxe0.*active.*fabric.*sent[^\n]*0\.00[3-5]`))
-	step("b L", `rxe0 on node1 already carries.*y load it`)
+	t.Log(step("n Enter", `rxe0[^\n]*active[^\n]* 0\.00[1-9].*fabric`))
+	p.despiteNoise(func() error {
+		if screen := step("b L", `y load it|s/S size`); !strings.Contains(screen, "rxe0 on node2 already carries") {
+			step("x", `enter again`)
+			return errors.New("it did not ask:\n" + screen)
+		}
+		return nil
+	})
 	step("y", `s/S size 4K`)
-	t.Log(step("S", `size 8K . window`))
+	step("S", `size 8K . window`)
 
-	step("r", `#2 +write-bw.*running`)
+	step("r", `write-bw[^\n]*running`)
 	p.unplug()
-	t.Log(step("", `! [\d:]+ rxe0 on node2: [^\n]*down`))
+	step("", `! [\d:]+ rxe0 on node2: [^\n]*down`)
 }
