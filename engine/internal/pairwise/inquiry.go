@@ -76,6 +76,7 @@ func Investigate(nodes int, observed []Observation, rules Rules, again Again) Co
 			q.mark = 0
 		}
 	}
+	q.testAgreement()
 	for due := q.due(); len(due) > 0; due = q.due() {
 		q.hear(due)
 	}
@@ -138,8 +139,28 @@ func (q *inquiry) guilty(c Cell) bool {
 		return true
 	}
 	// Less than twofold counts only where links are shaped, which shows in figures that repeat.
-	steady := math.Abs(math.Log(controls[len(controls)-1]/q.spread.Typical)) < math.Log(closeness) && repeats(controls, 2)
-	return steady && (len(f.values) == 1 || repeats(f.values, 3)) && q.spread.Tolerance < twofold
+	return q.spread.Tolerance < twofold && q.steady() && (len(f.values) == 1 || repeats(f.values, 3))
+}
+
+// steady reports whether the controls repeat the typical figure.
+func (q *inquiry) steady() bool {
+	return repeats(q.controls, 2) && math.Abs(math.Log(slices.Max(q.controls)/q.spread.Typical)) < math.Log(closeness)
+}
+
+// testAgreement widens a close tolerance on software if the cells agreed by
+// chance, as a few often do, before any is heard for missing it.
+func (q *inquiry) testAgreement() {
+	narrowly := func(c Cell) bool { return q.low(c) && q.files[c].best() >= q.spread.Typical/twofold }
+	if !q.rules.Software || q.spread.Tolerance >= twofold || !slices.ContainsFunc(q.cells, narrowly) {
+		return
+	}
+	for tries := 0; tries < chances && !q.steady(); tries++ {
+		q.control()
+	}
+	// With no controls, as after an interruption, only twofold is sure.
+	if !q.steady() {
+		q.spread.Tolerance = twofold
+	}
 }
 
 // repeats reports whether the best value was reached so many times.
