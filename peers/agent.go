@@ -190,16 +190,22 @@ func (a *Agent) beginTask() bool {
 	return true
 }
 
-// Self describes this agent. If it listens on every interface, the address is
-// the loopback one; if it is alone, there is none. During a job, the name is
-// the one that the job's holder knows it by.
-func (a *Agent) Self() Node {
+// Identity names this agent, and never waits. If it listens on every interface,
+// the address is the loopback one; if it is alone, there is none. During a job,
+// the name is the one that the job's holder knows it by.
+func (a *Agent) Identity() Node {
 	self := Node{ID: a.id, Name: cmp.Or(a.desk.nickname(), a.config.Name), Version: a.config.Version, Seen: time.Now()}
 	if a.bound.Addr().IsUnspecified() {
 		self.Address = joinPort(loopback, a.bound.Port())
 	} else if a.bound.IsValid() {
 		self.Address = a.bound.String()
 	}
+	return self
+}
+
+// Self is Identity with the details and the job.
+func (a *Agent) Self() Node {
+	self := a.Identity()
 	if a.config.Describe != nil {
 		self.Details = a.config.Describe()
 	}

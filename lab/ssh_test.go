@@ -1,0 +1,40 @@
+package lab
+
+import (
+	"encoding/json"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"fabscope/engine"
+	"fabscope/lab/need"
+	"fabscope/lab/rxe"
+)
+
+// sshTo starts an sshd on far, and returns the assignment that lets fabscope on node1 log in there.
+// The login sees neither the installed program nor the cluster key.
+func (p pair) sshTo(far *rxe.Node) string {
+	p.Helper()
+	_, err := exec.LookPath("/usr/sbin/sshd")
+	need.Met(p.T, err)
+	key := strings.TrimSpace(shell(p.T, p.near, `key=$(mktemp -d -p $LAB)/key; ssh-keygen -q -t ed25519 -N '' -f $key; echo $key`))
+	sshd := p.background(far, `unshare --mount bash -ec '
+		mount --bind /dev/null $(command -v fabscope); mount -t tmpfs empty ~; mkdir -p /run/sshd
+		# A lab that was booted before sshd was installed lacks its user.
+		getent passwd sshd || { cp /etc/passwd ~; echo sshd:x:999:999::/:/bin/false >>~/passwd; mount --bind ~/passwd /etc/passwd; }
+		exec /usr/sbin/sshd -D -e -f /dev/null -h `+key+` -o AuthorizedKeysFile=`+key+`.pub -o StrictModes=no -o PidFile=none'`)
+	p.await(sshd, "Server listening")
+	return "FABSCOPE_SSH='ssh -F /dev/null -i " + key + " -o KexAlgorithms=curve25519-sha256 -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null'"
+}
+
+func TestCheckOverSSHIsAWholeLinkCheck(t *testing.T) {
+	need.Long(t)
+	p, far := newPair(t), sharedCluster(t).Node(3) // which runs no agent
+	printed := shell(t, p.near, p.sshTo(far)+" fabscope check --json --ssh node3")
+	var result engine.Result
+	if err := json.Unmarshal([]byte(printed), &result); err != nil || result.Transport != engine.TransportVerbs || len(result.Links) == 0 ||
+		result.Verdict != "pass" || !strings.Contains(result.Command, "check node3 --ssh") {
+		t.Fatalf("%v:\n%s", err, printed)
+	}
+	shell(t, far, "while pgrep -f 'serve --attache[d]'; do sleep 0.2; done")
+}
