@@ -4,6 +4,7 @@ const (
 	overTCP  = ", in the demo, over TCP on loopback"
 	emulated = ", over Soft-RoCE between emulated nodes"
 	plotting = `measuring.*over time`
+	swept    = `within 5% from`
 	judged   = `PASS|WARN|FAIL`
 )
 
@@ -21,7 +22,7 @@ var sittings = []sitting{
 		c.take("live", "A continuous run, with its knobs and marks"+overTCP)
 		c.press("f").take("presenter", "The presenter's view"+overTCP)
 		c.press("f 2 Left Left Left Left Left Left Left Left").take("time", "A run against time, with the cursor"+overTCP)
-		c.press("Z a s").await(`levels off`).press("Z Enter").await(`point \d+ of`).await(`levels off`)
+		c.press("Z a s").await(swept).press("Z Enter").await(`point \d+ of`).await(swept)
 		c.press("= 3").take("compare", "A size sweep, laid over one on a slowed link"+overTCP)
 		c.press("r").take("runs", "The runs of a sitting"+overTCP)
 		c.press("b").take("form", "Choosing a benchmark"+overTCP)
@@ -29,7 +30,7 @@ var sittings = []sitting{
 		c.press("?").take("keys", "The list of keys")
 	}},
 	{name: "wide", command: "demo", columns: 160, rows: 46, script: func(c *camera) {
-		c.await(plotting).press("a s").await(`levels off`).take("explorer", "A size sweep on a large screen"+overTCP)
+		c.await(plotting).press("a s").await(swept).take("explorer", "A size sweep on a large screen"+overTCP)
 	}},
 	{name: "latency", command: "demo", columns: 100, rows: 30, light: true, script: func(c *camera) {
 		c.await(plotting).press("b e send-lat Enter L").await(`µs over time`).watch(4).press("3")

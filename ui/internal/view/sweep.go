@@ -42,7 +42,11 @@ func (f frame) sweepChart() (plot.Chart, plot.SweepAxis) {
 		if plateau.HalfSize != level {
 			note(plateau.HalfSize, "half", plot.Plain)
 		}
-		note(level, "levels off", plot.Good.Strong())
+		if axis.Place(level) < 1 {
+			note(level, "levels off", plot.Good.Strong())
+		} else {
+			note(level, "still rising", plot.Warn.Strong())
+		}
 	}
 	return chart, axis
 }

@@ -97,6 +97,10 @@ func TestASweepShowsProgressAndThenWhereItLevelsOff(t *testing.T) {
 	}
 	want(t, draw(view.Overview, view.Scene{Run: run}), "best at size 1M", "within 5% from size 16K")
 
+	short := sweep(92)
+	short.Result.Points, short.Result.Settings.Sizes = short.Result.Points[:5], nil
+	want(t, draw(view.Sweep, view.Scene{Run: short}), "still rising")
+
 	run.Phase, run.Result.Points, run.Progress, run.Left = engine.Measuring, run.Result.Points[:4], 0.25, 75*time.Second
 	for _, v := range []view.View{view.Overview, view.Sweep} {
 		want(t, draw(v, view.Scene{Run: run}), "25% · point 5 of 17 · 1m15s left")
