@@ -64,8 +64,15 @@ func (c *checker) checkPeers(ctx context.Context) {
 			return
 		}
 		c.progress = float64(i) / float64(len(c.peers))
-		if c.checkPeer(ctx, address); len(c.examined) == 0 {
-			return // the near end itself cannot be hired
+		if c.checkPeer(ctx, address); len(c.examined) > 0 {
+			continue
+		}
+		// The near end cannot be hired. If the user did not choose it, the next takes its part.
+		if c.near == c.plan.From {
+			return
+		}
+		if c.near = address; i == len(c.peers)-1 {
+			c.admit(ctx, address, c.visit(ctx, address, survey{Ports: true}), c.plan.Device)
 		}
 	}
 }
@@ -87,25 +94,23 @@ func (c *checker) checkPeer(ctx context.Context, address string) {
 		ends[rank] = c.examine(p.members[rank].line.Peer(), p.facts[rank], selection)
 	}
 	links := c.planLinks(ends)
+	share := 1 / float64(max(len(links), 1)*len(c.peers))
 	glanceAt(ctx, p, links)
 	for _, link := range links {
 		if ctx.Err() == nil {
 			link.check(ctx, p, len(links))
-			c.progress += c.share(len(links), c.plan.Seconds == 0)
+		}
+		if c.plan.Seconds == 0 { // or else the time goes to the soaks
+			c.progress += share
 		}
 	}
 	p.close()
 	for _, link := range links {
 		if c.plan.Seconds > 0 && ctx.Err() == nil {
-			link.soak(ctx, address, c.share(len(links), true))
+			link.soak(ctx, address, share)
 		}
 		link.conclude()
 	}
-}
-
-// share is one link's part of the whole check, or none if the time goes elsewhere.
-func (c *checker) share(links int, counts bool) float64 {
-	return float64(score(counts)) / float64(links*len(c.peers))
 }
 
 // missed records a node that could not be hired or surveyed.

@@ -111,6 +111,7 @@ func (l *linkCheck) latency(ctx context.Context) bool {
 	for i := range read.missed {
 		f := read.missed[i].at(at.Peer, at.PeerDevice)
 		f.Message = fmt.Sprintf("between %s and %s, %s", at.Node, at.Peer, f.Message)
+		f.Remedy = "try `cpupower frequency-set -g performance` at both ends, and look for queues and long hops on the way"
 	}
 	detail := formatNumber(roundTo(at.LatencyUS, 3)) + " us, the median half round trip"
 	l.figure(at, inspection{layer: stepLatency, detail: detail, findings: read.missed}, bothRanks...)
@@ -133,7 +134,7 @@ func (l *linkCheck) bandwidth(ctx context.Context) bool {
 		way.Gbps, at.Gbps = read.Gbps, read.Gbps
 		for i := range read.missed {
 			f := read.missed[i].at(way.From, way.FromDevice)
-			f.Message = fmt.Sprintf("from %s to %s, %s", way.From, way.To, f.Message)
+			f.Message, f.Remedy = fmt.Sprintf("from %s to %s, %s", way.From, way.To, f.Message), slowSenderRemedy(way.From)
 		}
 		detail := fmt.Sprintf("%s from %s to %s", gbpsText(way.Gbps), way.From, way.To)
 		if read.LinkShare > 0 {
@@ -142,6 +143,10 @@ func (l *linkCheck) bandwidth(ctx context.Context) bool {
 		l.figure(at, inspection{layer: stepBandwidth, detail: detail, findings: read.missed}, from)
 	}
 	return l.symmetry(ctx)
+}
+
+func slowSenderRemedy(node string) string {
+	return "look for a rate limit on what " + node + " sends, and compare both ends' PCIe links and NUMA nodes"
 }
 
 func gbpsText(gbps float64) string { return formatNumber(roundTo(gbps, 4)) + " Gb/s" }
@@ -159,10 +164,15 @@ func slowerWay(gbps [2]float64, hardware bool) int {
 	return -1
 }
 
+func (l *linkCheck) rates() [2]float64 { return [2]float64{l.ways[0].Gbps, l.ways[1].Gbps} }
+
 // symmetry believes a difference only if it shows again each time, and holds the
 // slow direction's best against the other's best.
 func (l *linkCheck) symmetry(ctx context.Context) bool {
-	slow, times := slowerWay([2]float64{l.ways[0].Gbps, l.ways[1].Gbps}, l.hardware()), 1
+	slow, times := slowerWay(l.rates(), l.hardware()), 1
+	if slow >= 0 && slices.ContainsFunc(l.slow[slow], func(f Finding) bool { return f.ID == "below-line-rate" }) {
+		return l.step(notSeen(stepSymmetry, "one direction has already missed its mark"))
+	}
 	for ; slow >= 0 && times < tries && !l.lossSeen(ctx); times++ {
 		var again [2]float64
 		for from := range l.ways {
@@ -172,7 +182,7 @@ func (l *linkCheck) symmetry(ctx context.Context) bool {
 			}
 			again[from], l.ways[from].Gbps = read.Gbps, max(l.ways[from].Gbps, read.Gbps)
 		}
-		if slowerWay(again, l.hardware()) != slow || slowerWay([2]float64{l.ways[0].Gbps, l.ways[1].Gbps}, l.hardware()) != slow {
+		if slowerWay(again, l.hardware()) != slow || slowerWay(l.rates(), l.hardware()) != slow {
 			slow = -1
 		}
 	}
@@ -187,7 +197,7 @@ func (l *linkCheck) symmetry(ctx context.Context) bool {
 		return l.step(notSeen(stepSymmetry, "lost packets set the pace"))
 	}
 	way := l.ways[slow]
-	uneven := failure("asymmetric", fmt.Sprintf("look for a rate limit on what %s sends, and compare both ends' PCIe links and NUMA nodes", way.From),
+	uneven := failure("asymmetric", slowSenderRemedy(way.From),
 		"%s sends to %s at %s, but receives at %s, in each of %d tries", way.From, way.To, gbpsText(way.Gbps), gbpsText(l.ways[1-slow].Gbps), tries)
 	l.figure(l.place(), seen(stepSymmetry, detail, uneven.at(way.From, way.FromDevice).as(Warn)), slow)
 	return true

@@ -63,6 +63,13 @@ func (p *rankPair) resurvey(ctx context.Context, s survey) error {
 	return err
 }
 
+func (p *rankPair) sides() (sides [2]side) {
+	for rank, f := range p.facts {
+		sides[rank] = side{p.members[rank].name, f.Ports, f.Broken}
+	}
+	return sides
+}
+
 // measure carries out the plan of a pair benchmark, whose Peer and From do not
 // matter. Another may follow, however it ends, unless a rank is lost.
 func (p *rankPair) measure(ctx context.Context, plan Plan) Result {

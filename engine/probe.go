@@ -15,30 +15,6 @@ const probeLimit = 600 * time.Millisecond
 // canProbe is false over a byte stream, which has no packets of its own to lose.
 func (r route) canProbe() bool { return !r.overTCP() && !r.ports[0].IWARP }
 
-// probe tries the plan's route with a few packets each way, and returns why it
-// does not work. That is quicker than waiting for a measurement to stall, which
-// is left to find anything else.
-func (p *rankPair) probe(ctx context.Context, plan Plan) *Finding {
-	r, _, err := chooseRoute(plan, p.sides())
-	if err == nil {
-		plan, err = r.settle(plan)
-	}
-	if err != nil || !r.canProbe() {
-		return nil
-	}
-	if _, err := p.tryRoute(ctx, r, plan); err != nil && ctx.Err() == nil {
-		return new(FindingFor(err))
-	}
-	return nil
-}
-
-func (p *rankPair) sides() (sides [2]side) {
-	for rank, f := range p.facts {
-		sides[rank] = side{p.members[rank].name, f.Ports, f.Broken}
-	}
-	return sides
-}
-
 // tryRoute probes a route under a settled plan. What fails is tried again with
 // more patience, and with the experiments that find the cause.
 func (p *rankPair) tryRoute(ctx context.Context, r route, plan Plan) (sounding, error) {

@@ -90,8 +90,7 @@ func (p pair) findsFirst(fault stagedFault, node *rxe.Node) {
 	first := m.Findings[0]
 	m.finding(fault.id, first.Severity, fault.says...)
 	equal(p, "the first finding", first.ID+" on "+first.Node, fault.id+" on "+node.Name())
-	// One slow direction is both below its mark and asymmetric.
-	if slices.ContainsFunc(m.Findings[1:], func(f engine.Finding) bool { return f.Severity != engine.Info && f.ID != "asymmetric" }) {
+	if slices.ContainsFunc(m.Findings[1:], func(f engine.Finding) bool { return f.Severity != engine.Info }) {
 		p.Errorf("more than the cause: %+v", m.Findings)
 	}
 	if len(m.Suspects) == 0 || m.Suspects[0].Cause != fault.id {
