@@ -159,8 +159,7 @@ func (t *teammate) tally(b collective.Bout) *groupTally {
 		tally.Span = time.Duration(loop.Now() - start)
 	}
 	if t.now.Count > t.earlier.Count {
-		since := func(q float64) float64 { return microseconds(t.now.QuantileSince(t.earlier, q)) }
-		tally.Recent = &Latency{P50: since(0.5), P99: since(0.99), Max: since(1)}
+		tally.Recent = summariseSince(t.now, t.earlier)
 	}
 	if t.now.Count > 0 {
 		tally.Times = summarise(t.now)

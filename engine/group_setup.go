@@ -92,19 +92,15 @@ func checkGroupPort(p Plan, team collective.Team, l collective.Layout, port verb
 func (d *groupDirector) describe(member int) NodeReport {
 	seat, node := &d.seats[member], d.members[member].report()
 	port, path := seat.port, seat.setup.Paths[0]
-	node.Kernel, node.Device, node.BufferBytes = seat.facts.Kernel, port.Device, seat.squad.layouts[seat.setup.Rank].Bytes()
+	node.describePort(port)
+	node.Kernel, node.BufferBytes = seat.facts.Kernel, seat.squad.layouts[seat.setup.Rank].Bytes()
 	if node.Waiting = "spin"; seat.setup.Events {
 		node.Waiting = "events"
 	}
 	if d.overTCP() {
 		return node
 	}
-	node.Port, node.Fabric, node.Emulation, node.Adapter = port.Number, fabricOf(port), port.Emulation, port.Adapter
-	node.LID, node.MTU, node.ReadDepth = port.LID, path.MTU, path.ReadsOut
-	if port.Emulation == "" {
-		node.RateGbps = port.RateGbps
-	}
-	if path.Global {
+	if node.MTU, node.ReadDepth = path.MTU, path.ReadsOut; path.Global {
 		node.GIDIndex, node.GID = new(path.GIDIndex), port.GIDs[0].Address.String()
 	}
 	return node
