@@ -15,7 +15,8 @@ import (
 const (
 	liveSampleEvery, sampleEvery = 100 * time.Millisecond, time.Second
 	// stallLimit is how long nothing may complete, beyond what the link's pace explains.
-	stallLimit, probeStallLimit = 5 * time.Second, 2500 * time.Millisecond
+	// Sampling and the diagnosis add to it, and all must end within 10 s.
+	stallLimit, probeStallLimit = 4500 * time.Millisecond, 2500 * time.Millisecond
 )
 
 // A referee watches the workers through one bout.

@@ -10,7 +10,7 @@ import (
 
 func TestEveryBenchmarkCountsExactly(t *testing.T) {
 	p := startPair(t)
-	for _, b := range Catalogue() {
+	for _, b := range pairBenchmarks {
 		size, each := " size=100", uint64(30)
 		if b.op.IsAtomic() {
 			size = ""

@@ -150,13 +150,17 @@ func TestABusyPortIsWarnedOfOrRefused(t *testing.T) {
 
 func TestAResultIsEvidenceForAVendor(t *testing.T) {
 	p := newPair(t)
-	cases := []string{"write-bw --size 4K --window 4 --qps 2 --dscp 26"}
+	cases := []string{"write-bw --size 4K --window 4 --qps 2 --dscp 26 --duration 100ms"}
 	if need.Exhaustive() {
-		cases = append(cases, "read-bw --size 1K --reverse", "send-bw --size 1K --connection ud", "atomic-bw --atomic cmp-swap", "write-lat", "read-lat --rdma-cm",
-			"send-lat --inline 0", "atomic-lat", "send-bw --size 1K --bidir --srq", "write-bw --size 1K --rate 500/s")
+		for _, args := range []string{
+			"read-bw --size 1K --reverse", "send-bw --size 1K --connection ud", "atomic-bw --atomic cmp-swap", "write-lat", "read-lat --rdma-cm",
+			"send-lat --inline 0", "atomic-lat", "send-bw --size 1K --bidir --srq", "write-bw --size 1K --rate 500/s",
+		} {
+			cases = append(cases, args+" --iterations 200")
+		}
 	}
 	for _, args := range cases {
-		m := p.measure(args + " node2 --iterations 200")
+		m := p.measure(args + " node2")
 		for _, node := range m.Nodes {
 			if node.GUID == "" || node.Kernel == "" || node.CountersAfter["sent_pkts"] <= node.CountersBefore["sent_pkts"] && m.Settings.Connection != "ud" {
 				t.Errorf("%s: %+v", args, node)
