@@ -83,7 +83,7 @@ type model struct {
 
 func newModel(ctx context.Context, config Config) *model {
 	m := &model{
-		ctx: ctx, node: config.Node, self: config.Node.Agent().Self(), demo: config.Demo,
+		ctx: ctx, node: config.Node, self: config.Node.Agent().Identity(), demo: config.Demo,
 		theme: theme{view.NewTheme(config.Style)}, unit: config.Unit, pace: newPace(),
 		launch: config.Node.Start, locate: expandHome,
 		wanted: config.Plan, screen: benchScreen, rows: map[screen]int{},
