@@ -141,7 +141,8 @@ func TestDeviceSaysHowMuchInlineDataItGrants(t *testing.T) {
 	must(t, err)
 }
 
-func TestDeviceSaysHowDeepAQueueItGrants(t *testing.T) {
+// Soft-RoCE takes seconds to make its deepest queue, so this is not a TestDevice.
+func TestTooDeepAQueueIsExplained(t *testing.T) {
 	port := portUnderTest(t)
 	device := testport.Open(t, testport.Path(port))
 	cq, err := device.NewCQ(verbs.CQConfig{Depth: 8})
