@@ -167,6 +167,9 @@ func (m *matrix) debrief(g *meeting) {
 			g.plane.reports[node] = g.reports[end]
 		}
 	}
+	if near, far := m.nodes[g.ends.From], m.nodes[g.ends.To]; g.reports != nil && m.result.Transport == TransportVerbs {
+		g.remarks = append(g.remarks, untested([2]string{near.name, far.name}, [2]*facts{near.facts, far.facts}, [2]string{portOf(g.reports[0]), portOf(g.reports[1])})...)
+	}
 	for _, f := range g.remarks {
 		m.remark(f)
 	}

@@ -83,6 +83,7 @@ func (d *railDirector) direct(ctx context.Context) error {
 	loaded := make([][]verbs.Port, 2)
 	for _, r := range rails {
 		loaded[0], loaded[1] = append(loaded[0], r[0]), append(loaded[1], r[1])
+		d.note(untested(pair.names(), pair.facts, [2]string{r[0].Name(), r[1].Name()})...)
 	}
 	findings, err = pair.busyPorts(ctx, loaded, d.plan.Wary && !d.plan.Force)
 	if d.note(findings...); err != nil {

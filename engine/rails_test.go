@@ -162,3 +162,15 @@ func TestRailsThatRunTogetherGetCPUsOfTheirOwn(t *testing.T) {
 		t.Errorf("%+v", plans)
 	}
 }
+
+func TestWhatARailLeavesUntested(t *testing.T) {
+	gpus, plain := &facts{Host: "a"}, &facts{Host: "b"}
+	gpus.System.GPUs = 8
+	names, ports := [2]string{"n1", "n2"}, [2]string{"mlx5_0", "mlx5_0"}
+	if got := placesOf(untested(names, [2]*facts{plain, gpus}, ports)); got != "info host-memory n2 " {
+		t.Errorf("between two nodes: %s", got)
+	}
+	if got := placesOf(untested(names, [2]*facts{plain, plain}, ports)); got != "info cable-untested n1 mlx5_0" {
+		t.Errorf("on one port: %s", got)
+	}
+}
