@@ -56,10 +56,16 @@ func wordAfter(file, label string) string {
 	return ""
 }
 
+const firstPIDNamespace = "pid:[4026531836]"
+
 var containerGroup = regexp.MustCompile(`kubepods|/docker[/-]|libpod|/lxc`)
 
 func (r Root) inContainer(groups string) bool {
-	marks := []string{".dockerenv", "run/.containerenv", ".singularity.d", "run/systemd/container", "var/run/secrets/kubernetes.io"}
+	marks := []string{"run/.containerenv", ".singularity.d", "run/systemd/container", "var/run/secrets/kubernetes.io"}
+	// Docker's mark stays in a root file system that a whole machine later boots from.
+	if linkName(r.path("proc/self/ns/pid")) != firstPIDNamespace {
+		marks = append(marks, ".dockerenv")
+	}
 	return containerGroup.MatchString(groups) ||
 		slices.ContainsFunc(marks, func(mark string) bool { return exists(r.path(mark)) }) ||
 		strings.Contains(readText(r.path("proc/self/environ")), "KUBERNETES_SERVICE_HOST=")

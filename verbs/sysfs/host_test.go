@@ -19,11 +19,13 @@ func TestHostLimits(t *testing.T) {
 		files tree.Tree
 		want  Host
 	}{
-		"no limits":          {nil, Host{}},
-		"a soft limit":       {tree.Tree{"proc/self/limits": "Max locked memory  65536  unlimited  bytes"}, Host{LockedMemory: new(uint64(65536))}},
-		"root":               {tree.Tree{"proc/self/status": "CapEff:\t000001ffffffffff"}, Host{IPCLock: true}},
-		"a namespace's root": {tree.Tree{"proc/self/status": "CapEff:\t000001ffffffffff", "proc/self/uid_map": "0 1000 1"}, Host{}},
-		"podman":             {tree.Tree{"run/.containerenv": ""}, Host{Container: true}},
+		"no limits":                   {nil, Host{}},
+		"a soft limit":                {tree.Tree{"proc/self/limits": "Max locked memory  65536  unlimited  bytes"}, Host{LockedMemory: new(uint64(65536))}},
+		"root":                        {tree.Tree{"proc/self/status": "CapEff:\t000001ffffffffff"}, Host{IPCLock: true}},
+		"a namespace's root":          {tree.Tree{"proc/self/status": "CapEff:\t000001ffffffffff", "proc/self/uid_map": "0 1000 1"}, Host{}},
+		"podman":                      {tree.Tree{"run/.containerenv": ""}, Host{Container: true}},
+		"docker":                      {tree.Tree{".dockerenv": "", "proc/self/ns/pid": "-> pid:[4026532301]"}, Host{Container: true}},
+		"a node image made in docker": {tree.Tree{".dockerenv": "", "proc/self/ns/pid": "-> pid:[4026531836]"}, Host{}},
 		"a pod": {tree.Tree{
 			"proc/self/cgroup": "0::/", "proc/self/environ": "A=b\x00KUBERNETES_SERVICE_HOST=192.0.2.1\x00",
 			"sys/fs/cgroup/cpu.max": "50000 100000", "sys/fs/cgroup/cpu.stat": "nr_periods 9\nnr_throttled 4\nthrottled_usec 77",
