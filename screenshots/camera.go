@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	patience = 90 * time.Second
+	patience = 3 * time.Minute
 	// settle lets the explorer draw what a key asked for.
 	settle    = 400 * time.Millisecond
 	frameTime = 300 * time.Millisecond

@@ -46,15 +46,16 @@ var sittings = []sitting{
 	{name: "serial", command: "demo", columns: 80, rows: 24, env: []string{"TERM=vt100", "LC_ALL=C"}, script: func(c *camera) {
 		c.await(plotting).watch(4).press("Z").watch(4).press("Z").watch(4).take("serial", "ASCII at 80x24, as on a serial line"+overTCP)
 	}},
+	// Looking at the screen takes an emulated node's only CPU, so these watch before they await.
 	{name: "lab", command: "node2 --size 256:256K", columns: 100, rows: 30, inLab: true, script: func(c *camera) {
-		c.await(`node2 +rxe0 +active`).press("Enter").await(`✓ done`).take("roce", "A size sweep"+emulated)
+		c.await(`node2 +rxe0 +active`).press("Enter").watch(15).await(`✓ done`).take("roce", "A size sweep"+emulated)
 		c.press("L").await(plotting).watch(5).stage(1, loseSomePackets).watch(5).stage(1, mend).watch(3).press("5")
 		c.take("counters", "Both ends' counters while packets are lost"+emulated)
 		c.press("n Home Enter").watch(6).take("ports", "A node's ports and their traffic"+emulated)
-		c.press("x v").await(`stopped`).stage(2, dropLargePackets).press("c").await(judged).take("check", "A check finds an MTU black hole"+emulated)
+		c.press("v x").await(`stopped`).stage(2, dropLargePackets).press("c").await(judged).take("check", "A check finds an MTU black hole"+emulated)
 	}},
 	{name: "rails", command: "node2 node3 node4 --device all", columns: 100, rows: 30, inLab: true, script: func(c *camera) {
-		c.await(`rxe0 +active`).stage(3, slowSecondRail).press("M").await(judged).press("3")
+		c.await(`rxe0 +active`).stage(3, slowSecondRail).press("M").watch(15).await(judged).press("3")
 		c.take("rails", "The matrix names one slowed adapter"+emulated)
 	}},
 }

@@ -54,14 +54,6 @@ func ParseGlyphs(name string) (Glyphs, error) {
 	return ASCII, fmt.Errorf("%q is not a glyph set; use auto, unicode, console or ascii", name)
 }
 
-// Microseconds spells the unit of latency.
-func (g Glyphs) Microseconds() string {
-	if g == ASCII {
-		return "us"
-	}
-	return "µs"
-}
-
 // consoleGlyphs are those beyond ASCII that every font of the Linux console has.
 const consoleGlyphs = "─│┌┐└┘├┤┬┴┼█░▒■·µ↑↓←→"
 
@@ -96,8 +88,8 @@ func (g Glyphs) fold(glyph rune) rune {
 	return '?'
 }
 
-// Spell returns the text with only the set's glyphs in it.
-func (g Glyphs) Spell(text string) string {
+// spell returns the text with only the set's glyphs in it.
+func (g Glyphs) spell(text string) string {
 	if g == Unicode || !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) {
 		return text
 	}

@@ -52,7 +52,7 @@ func Links(result engine.Result, rail int, latency bool, unit report.Unit) Heat 
 			if !from || !to || rail != AllRails && link.Rail != rail {
 				continue
 			}
-			cell := HeatCell{Row: row, Column: column, Layer: link.Rail, ID: id, Value: figure(link), State: LinkState(*link)}
+			cell := HeatCell{Row: row, Column: column, Layer: link.Rail, ID: id, Value: figure(link), State: linkState(*link)}
 			if cell.State == Measured && cell.Value == 0 {
 				cell.State = Untried
 			}
@@ -91,8 +91,8 @@ func NodeIndex(result engine.Result) ([]string, map[string]int) {
 	return names, index
 }
 
-// LinkState tells a link that is slow from one that carried nothing.
-func LinkState(link engine.Link) HeatState {
+// linkState tells a link that is slow from one that carried nothing.
+func linkState(link engine.Link) HeatState {
 	switch {
 	case link.Verdict == engine.Unchecked:
 		return Untried

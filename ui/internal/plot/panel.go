@@ -49,20 +49,6 @@ func (c Canvas) Bar(share float64, ink Ink) {
 	full.Fill('■', ink)
 }
 
-// Spark draws the last values in the first row, a cell each, as parts of most.
-func (c Canvas) Spark(values []float64, most float64, ink Ink) {
-	levels := []rune([...]string{Unicode: "▁▂▃▄▅▆▇█", Console: "_░▒█", ASCII: "_.-=#"}[c.Glyphs])
-	values = values[max(len(values)-c.Width, 0):]
-	for i, value := range values {
-		level := int(math.Ceil(within(value/most, 0, 1) * float64(len(levels)-1)))
-		in := ink
-		if level == 0 {
-			in = Faint
-		}
-		c.Put(c.Width-len(values)+i, 0, levels[level], in)
-	}
-}
-
 // within also takes NaN to low.
 func within(value, low, high float64) float64 {
 	if value > low {

@@ -26,7 +26,7 @@ func linearScale(most float64, top int) scale {
 	}
 	best := scale{step: math.Inf(1), top: top}
 	for every := max((top+3)/6, 1); every <= max(top/2, 1) && every <= max(top/4, 4); every++ {
-		if step := RoundUp(most/float64(top)*float64(every)) / float64(every); step < best.step*0.97 {
+		if step := roundUp(most/float64(top)*float64(every)) / float64(every); step < best.step*0.97 {
 			best.step, best.every = step, every
 		}
 	}
@@ -41,7 +41,7 @@ func logScale(least, most float64, top int) scale {
 			break
 		}
 	}
-	return scale{log: true, low: low, step: math.Pow(RoundUp(most)/low, 1/float64(top)), top: top}
+	return scale{log: true, low: low, step: math.Pow(roundUp(most)/low, 1/float64(top)), top: top}
 }
 
 func (s scale) row(value float64) float64 {
@@ -80,8 +80,8 @@ func (s scale) labels() []string {
 
 func decade(value float64) float64 { return math.Pow(10, math.Floor(math.Log10(value))) }
 
-// RoundUp returns the first round number that is no less than a positive value.
-func RoundUp(value float64) float64 {
+// roundUp returns the first round number that is no less than a positive value.
+func roundUp(value float64) float64 {
 	unit := decade(value)
 	for _, step := range []float64{1, 2, 2.5, 4, 5} {
 		if step*unit >= value*(1-1e-9) {

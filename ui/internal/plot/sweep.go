@@ -12,9 +12,9 @@ import (
 )
 
 // Sweep plots the points against the swept setting, under a title. It returns
-// "" if there are none, or if the box is too small.
+// "" if there are none, if they are congestion's canaries, or if the box is too small.
 func Sweep(result engine.Result, unit report.Unit, width, height int, style Style) string {
-	if len(result.Points) == 0 || width < MinWidth || height <= MinHeight {
+	if len(result.Points) == 0 || result.Benchmark == engine.Congestion || width < MinWidth || height <= MinHeight {
 		return ""
 	}
 	c := NewCanvas(width, height, style)

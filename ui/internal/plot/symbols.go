@@ -5,30 +5,29 @@ type Symbols struct {
 	// Rule and Side are a box's edges. Corners go left to right, top first.
 	Rule, Side string
 	Corners    [4]string
-	// Done is the full part of a progress bar, and Dot parts the items of a line.
-	Done, Ellipsis, Dot   string
+	// Dot parts the items of a line.
+	Ellipsis, Dot         string
 	Pointer, Chosen       string
 	Before, After         string
 	Up, Down, Left, Right string
 	Both                  string
-	Tick, Cross, Times    string
 }
 
 var symbols = [...]Symbols{
 	Unicode: {
 		Rule: "─", Side: "│", Corners: [...]string{"╭", "╮", "╰", "╯"},
-		Done: "━", Ellipsis: "…", Dot: " · ", Pointer: "▸", Chosen: "●", Before: "‹", After: "›",
-		Up: "↑", Down: "↓", Left: "←", Right: "→", Both: "↔", Tick: "✓", Cross: "✗", Times: "×",
+		Ellipsis: "…", Dot: " · ", Pointer: "▸", Chosen: "●", Before: "‹", After: "›",
+		Up: "↑", Down: "↓", Left: "←", Right: "→", Both: "↔",
 	},
 	Console: {
 		Rule: "─", Side: "│", Corners: [...]string{"┌", "┐", "└", "┘"},
-		Done: "█", Ellipsis: "...", Dot: " · ", Pointer: ">", Chosen: "■", Before: "<", After: ">",
-		Up: "↑", Down: "↓", Left: "←", Right: "→", Both: "<->", Tick: "+", Cross: "x", Times: "x",
+		Ellipsis: "...", Dot: " · ", Pointer: ">", Chosen: "■", Before: "<", After: ">",
+		Up: "↑", Down: "↓", Left: "←", Right: "→", Both: "<->",
 	},
 	ASCII: {
 		Rule: "-", Side: "|", Corners: [...]string{"+", "+", "+", "+"},
-		Done: "#", Ellipsis: "...", Dot: ", ", Pointer: ">", Chosen: "*", Before: "<", After: ">",
-		Up: "^", Down: "v", Left: "<-", Right: "->", Both: "<->", Tick: "+", Cross: "x", Times: "x",
+		Ellipsis: "...", Dot: ", ", Pointer: ">", Chosen: "*", Before: "<", After: ">",
+		Up: "^", Down: "v", Left: "<-", Right: "->", Both: "<->",
 	},
 }
 

@@ -16,8 +16,8 @@ type Theme struct {
 	plot.Style
 	plot.Symbols
 	Strong, Faint, Accent, Good, Warn, Bad lipgloss.Style
-	// Brand, Alert and Focus are reversed, and so stand out without colour too.
-	Brand, Alert, Focus lipgloss.Style
+	// Alert and Focus are reversed, and so stand out without colour too.
+	Alert, Focus lipgloss.Style
 }
 
 // NewTheme returns the theme that matches what the views draw in the style.
@@ -33,7 +33,7 @@ func NewTheme(style plot.Style) Theme {
 		Style: style, Symbols: style.Glyphs.Symbols(),
 		Strong: lipgloss.NewStyle().Bold(true), Faint: lipgloss.NewStyle().Faint(true),
 		Accent: accent.Bold(true), Good: tinted(plot.Good), Warn: warn, Bad: tinted(plot.Bad).Bold(true),
-		Brand: accent.Bold(true).Reverse(true), Alert: warn.Bold(true).Reverse(true), Focus: accent.Reverse(true),
+		Alert: warn.Bold(true).Reverse(true), Focus: accent.Reverse(true),
 	}
 }
 
