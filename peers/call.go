@@ -7,13 +7,6 @@ import (
 	"time"
 )
 
-// Meet shakes hands with the agent at address, and each remembers the other.
-// If the address leads back here, the node returned has this agent's own ID.
-func (a *Agent) Meet(ctx context.Context, address string) (Node, error) {
-	met, err := a.meet(ctx, address, request{})
-	return met.node, err
-}
-
 // meeting is the outcome of a handshake that we began.
 type meeting struct {
 	conn    net.Conn

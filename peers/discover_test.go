@@ -25,8 +25,8 @@ func TestDiscoverFollowsAChain(t *testing.T) {
 
 	d, e := chain[1].Self().Address, chain[0].Self().Address
 	members := seeker.Discover(t.Context(), []string{e, broken, seeker.Self().Address, d, e, broken})
-	if got, want := picture(members), "e "+broken+"(absent) d a b c stale(absent)"; got != want || names(seeker.Known()) != "a b c d e" {
-		t.Fatalf("found %q, want %q; knows %q", got, want, names(seeker.Known()))
+	if got, want := picture(members), "e "+broken+"(absent) d a b c stale(absent)"; got != want || names(seeker.known()) != "a b c d e" {
+		t.Fatalf("found %q, want %q; knows %q", got, want, names(seeker.known()))
 	}
 	wantFailure(t, members[1].Trouble, Unreachable, broken)
 	wantFailure(t, members[6].Trouble, Unreachable, "connection refused")
@@ -103,10 +103,10 @@ func TestCancelledDiscoveryForgetsNobody(t *testing.T) {
 	mustMeet(t, a, b)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err := a.Meet(ctx, b.Self().Address)
+	_, err := a.handshake(ctx, b.Self().Address)
 	members := a.Discover(ctx, []string{b.Self().Address})
-	if err == nil || len(members) != 1 || members[0].Trouble == nil || names(a.Known()) != "b" {
-		t.Errorf("%v; found %v, knows %v", err, members, a.Known())
+	if err == nil || len(members) != 1 || members[0].Trouble == nil || names(a.known()) != "b" {
+		t.Errorf("%v; found %v, knows %v", err, members, a.known())
 	}
 }
 
@@ -116,13 +116,13 @@ func TestRestartedPeerReplacesItselfAndADeadOneIsForgotten(t *testing.T) {
 	old.Close()
 	reborn := startAgent(t, Config{Name: "new", Listen: address})
 	mustMeet(t, reborn, a)
-	if got := names(a.Known()); got != "new" {
+	if got := names(a.known()); got != "new" {
 		t.Errorf("knows %q", got)
 	}
 	reborn.Close()
-	_, err := a.Meet(t.Context(), address)
+	_, err := a.handshake(t.Context(), address)
 	wantFailure(t, err, Unreachable, "connection refused", "fabscope serve")
-	if got := names(a.Known()); got != "" {
+	if got := names(a.known()); got != "" {
 		t.Errorf("still knows %q", got)
 	}
 }

@@ -28,8 +28,8 @@ func TestMeetIntroducesBothEnds(t *testing.T) {
 			node.Version != "1.2" || string(node.Details) != `{"ports":["rxe0"]}` || node.Job != nil {
 			t.Errorf("met %+v, want %+v", node, self)
 		}
-		if names(a.Known()) != "b" || names(b.Known()) != "a" || b.Known()[0].Address != a.Self().Address {
-			t.Errorf("a knows %+v, b knows %+v", a.Known(), b.Known())
+		if names(a.known()) != "b" || names(b.known()) != "a" || b.known()[0].Address != a.Self().Address {
+			t.Errorf("a knows %+v, b knows %+v", a.known(), b.known())
 		}
 		if n := log.count("met a at " + a.Self().Address); n != 1 {
 			t.Errorf("the meeting was logged %d times", n)
@@ -41,8 +41,8 @@ func TestQuietAgentIsNotRemembered(t *testing.T) {
 	quiet, b := startAgent(t, Config{Name: "quiet", Quiet: true}), startAgent(t, Config{Name: "b"})
 	mustMeet(t, quiet, b)
 	mustMeet(t, b, quiet)
-	if names(b.Known()) != "" || names(quiet.Known()) != "b" {
-		t.Errorf("b knows %q, quiet knows %q", names(b.Known()), names(quiet.Known()))
+	if names(b.known()) != "" || names(quiet.known()) != "b" {
+		t.Errorf("b knows %q, quiet knows %q", names(b.known()), names(quiet.known()))
 	}
 }
 
@@ -64,7 +64,7 @@ func TestTrustMismatchesAreNamedAtBothEnds(t *testing.T) {
 			_, err := caller.Hire(t.Context(), callee.Self().Address, Job{})
 			wantFailure(t, err, Refused, test.phrases...)
 			log.await(t, test.logged)
-			if len(caller.Known())+len(callee.Known()) != 0 {
+			if len(caller.known())+len(callee.known()) != 0 {
 				t.Error("a refused peer was remembered")
 			}
 		})
@@ -112,7 +112,7 @@ func TestOtherListenersAreNamed(t *testing.T) {
 		"malformed": {say("fabscope 1.0 open\nG\x00\x00\x00\x01{"), Refused, "malformed"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			_, err := startAgent(t, Config{Open: true}).Meet(t.Context(), startMock(t, test.handle))
+			_, err := startAgent(t, Config{Open: true}).handshake(t.Context(), startMock(t, test.handle))
 			wantFailure(t, err, test.kind, test.phrase)
 		})
 	}
@@ -127,7 +127,7 @@ func TestSilentListenerTimesOut(t *testing.T) {
 
 func TestMeetCanBeCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	_, err := startAgent(t, Config{}).Meet(ctx, startMock(t, func(net.Conn) { cancel() }))
+	_, err := startAgent(t, Config{}).handshake(ctx, startMock(t, func(net.Conn) { cancel() }))
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
@@ -159,7 +159,7 @@ func TestPeersTextIsMadeSafeAndUnknownFieldsAreIgnored(t *testing.T) {
 	address := startOpenMock(t, `{"id":"1","name":"a\u001b[2Jb","version":"`+strings.Repeat("9", 500)+`","novel":[1],
 		"job":{"holder":"x\ny","title":"\u009b\u202e","age_ms":60000},"refusal":{"message":"no\u0007","remedy":"\rgo"}}`, nil)
 	agent := startAgent(t, Config{Open: true})
-	node, err := agent.Meet(t.Context(), address)
+	node, err := agent.handshake(t.Context(), address)
 	if err != nil || node.Name != "a?[2Jb" || len(node.Version) != maxLabel || node.Job.Holder != "x y" ||
 		node.Job.Title != "??" || time.Since(node.Job.Since).Truncate(time.Minute) != time.Minute {
 		t.Errorf("got %+v, %+v, %v", node, node.Job, err)

@@ -97,7 +97,7 @@ func TestAgentThatIsAloneServesItselfWithoutAPort(t *testing.T) {
 		again.Close()
 		t.Error("the port stayed open")
 	}
-	_, err = agent.Meet(t.Context(), startAgent(t, Config{}).Self().Address)
+	_, err = agent.handshake(t.Context(), startAgent(t, Config{}).Self().Address)
 	wantFailure(t, err, Unreachable, "without peers")
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"net"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -95,9 +96,25 @@ func connect(t *testing.T, agent *Agent) net.Conn {
 	return conn
 }
 
+func (a *Agent) handshake(ctx context.Context, address string) (Node, error) {
+	met, err := a.meet(ctx, address, request{})
+	return met.node, err
+}
+
+// known lists the peers that an agent remembers, by name.
+func (a *Agent) known() (nodes []Node) {
+	a.roster.mu.Lock()
+	defer a.roster.mu.Unlock()
+	for _, entry := range a.roster.entries {
+		nodes = append(nodes, entry.node)
+	}
+	slices.SortFunc(nodes, byName)
+	return nodes
+}
+
 func mustMeet(t *testing.T, caller, callee *Agent) Node {
 	t.Helper()
-	node, err := caller.Meet(t.Context(), callee.Self().Address)
+	node, err := caller.handshake(t.Context(), callee.Self().Address)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -29,13 +29,6 @@ func (e rosterEntry) isAt(address string) bool {
 	return address != "" && (e.node.Address == address || e.dialled == address)
 }
 
-// Known lists the peers that this agent met or that met it, by name, without using the network.
-func (a *Agent) Known() []Node {
-	nodes := a.roster.nodes()
-	slices.SortFunc(nodes, byName)
-	return nodes
-}
-
 func byName(a, b Node) int {
 	return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Address, b.Address))
 }
@@ -112,18 +105,8 @@ func (r *roster) forget(address string) (name string) {
 	return name
 }
 
-// nodes come in the map's random order, so a truncated list differs each time.
-func (r *roster) nodes() []Node {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	nodes := make([]Node, 0, len(r.entries))
-	for _, entry := range r.entries {
-		nodes = append(nodes, entry.node)
-	}
-	return nodes
-}
-
 // leads lists the peers first met within the age given, or all of them for 0.
+// They come in the map's random order, so a truncated list differs each time.
 func (r *roster) leads(age time.Duration) []lead {
 	r.mu.Lock()
 	defer r.mu.Unlock()

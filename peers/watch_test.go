@@ -49,12 +49,12 @@ func TestClusterOutlivesItsSeed(t *testing.T) {
 		agent.Join(t.Context(), []string{seed.Self().Address})
 		agents = append(agents, agent)
 	}
-	eventually(t, "all know each other", func() bool { return names(agents[0].Known()) == "b c seed" })
+	eventually(t, "all know each other", func() bool { return names(agents[0].known()) == "b c seed" })
 	seed.Close()
-	eventually(t, "the seed forgotten", func() bool { return names(agents[0].Known()) == "b c" })
+	eventually(t, "the seed forgotten", func() bool { return names(agents[0].known()) == "b c" })
 
 	reborn := startAgent(t, Config{Name: "seed", Listen: seed.Self().Address})
-	eventually(t, "the new seed knows all", func() bool { return names(reborn.Known()) == "a b c" })
+	eventually(t, "the new seed knows all", func() bool { return names(reborn.known()) == "a b c" })
 }
 
 func TestStandingAgentVisitsOneNodeARound(t *testing.T) {

@@ -78,16 +78,11 @@ func isBenchmark(name string) bool {
 	return err == nil
 }
 
-var plainWord = regexp.MustCompile(`^[\w@%+:,./=-]+$`)
-
 // typedCommand writes arguments as a shell would have to be given them.
 func typedCommand(args []string) string {
 	words := []string{"fabscope"}
 	for _, arg := range args {
-		if !plainWord.MatchString(arg) {
-			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
-		}
-		words = append(words, arg)
+		words = append(words, peers.Quote(arg))
 	}
 	return strings.Join(words, " ")
 }
