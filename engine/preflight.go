@@ -18,12 +18,7 @@ func (d *director) beforeLoading(ctx context.Context) error {
 		return nil
 	}
 	v.glanced = true
-	names := d.names()
-	if near, far := d.route.ports[0], d.route.ports[1]; d.ends[0].facts.Host == d.ends[1].facts.Host && near.Name() == far.Name() {
-		d.note(*failure("cable-untested", "name a peer, or another port with --peer-device",
-			"both ends use %s, so the traffic never left the adapter and the cable was not tested", place(near.Name(), names[0])).at(names[0], near.Name()).as(Info))
-	}
-	d.note(hostMemoryNote(names[:], []*facts{d.ends[0].facts, d.ends[1].facts})...)
+	d.note(untested(d.names(), [2]*facts{d.ends[0].facts, d.ends[1].facts}, d.route.portNames())...)
 	busy, err := d.busyPorts(ctx, [][]verbs.Port{d.route.ports[:1], d.route.ports[1:]}, d.asked.Wary && !d.asked.Force)
 	d.note(busy...)
 	return err

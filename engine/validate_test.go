@@ -98,7 +98,7 @@ func TestBuffersDoNotGrowWithTheWindow(t *testing.T) {
 
 func TestAcceptedPlansStayWithinTheBufferBound(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		b := rapid.SampledFrom(catalogue).Draw(t, "benchmark")
+		b := rapid.SampledFrom(pairBenchmarks).Draw(t, "benchmark")
 		plan := Plan{
 			Sizes: []int{1 << rapid.IntRange(0, 30).Draw(t, "size")}, Windows: []int{1 << rapid.IntRange(2, 14).Draw(t, "window")},
 			Threads: []int{1 << rapid.IntRange(0, 9).Draw(t, "threads")}, QPs: rapid.IntRange(1, 4).Draw(t, "qps"),
