@@ -73,7 +73,7 @@ func TestExplorerSeesOtherTrafficAsksFirstAndTellsOfEvents(t *testing.T) {
 
 	_, step := explore(t, p, address+" --device rxe0 --size 4K --window 4 --rate 1Mbps --events --keep-going")
 	step("", `peer +node2`)
-	t.Log(step("n Enter", `rxe0[^\n]*active[^\n]* 0\.00[1-9].*fabric`))
+	step("n Enter", `rxe0[^\n]*active[^\n]* 0\.00[1-9].*fabric`)
 	p.despiteNoise(func() error {
 		if screen := step("b L", `y load it|s/S size`); !strings.Contains(screen, "rxe0 on node2 already carries") {
 			step("x", `enter again`)

@@ -93,12 +93,11 @@ func nextPower(value int, up bool) int {
 
 // turnRate starts pacing just below what flows, and lets go when back above that.
 func (t *trial) turnRate(k *engine.Knobs, up bool) {
-	rate, least, top, flowing := &k.RateGbps, 1e-6, float64(topGbps), 0.0
 	var latest engine.Sample
 	if samples := t.run.Snapshot().Result.Samples; len(samples) > 0 {
 		latest = samples[len(samples)-1]
 	}
-	flowing = latest.Gbps - latest.ReverseGbps
+	rate, least, top, flowing := &k.RateGbps, 1e-6, float64(topGbps), latest.Gbps-latest.ReverseGbps
 	if k.RatePerSecond > 0 || k.RateGbps == 0 && benchmarkNamed(t.plan.Benchmark).Latency() {
 		rate, least, top, flowing = &k.RatePerSecond, 1, topPerSecond, latest.Mops*1e6
 	}

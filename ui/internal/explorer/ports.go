@@ -112,7 +112,7 @@ func (m *model) portRows(p peer, most int) []string {
 			idle = append(idle, name+t.Warn.Render(port.State)+facts)
 		}
 	}
-	rows := append(active, idle...)
+	rows := slices.Concat(active, idle)
 	if len(rows) <= most {
 		return rows
 	}

@@ -22,8 +22,8 @@ const (
 // endless runs until it is stopped, and gently.
 var endless = engine.Plan{Sizes: []int{4096}, SoakSettings: engine.SoakSettings{Continuous: true}, RatePerSecond: 2000}
 
-// settled waits until the table of a live run has a row for a point.
-func (c console) settled(row string) { c.Helper(); c.tab("Table"); c.sees(`\n│[^\n]* ` + row) }
+// settled waits until the table of an endless run has its first row.
+func (c console) settled() { c.Helper(); c.tab("Table"); c.sees(`\n│[^\n]* 4K +128 +1 `) }
 
 // tab goes to a view by its number.
 func (c console) tab(title string) { c.Helper(); c.press(c.reads(`\A.*\n.*(\d) ` + title)) }
@@ -34,7 +34,7 @@ func TestKnobsTurnAndMarksShowWhileTrafficFlows(t *testing.T) {
 	c := open(t, setup{Name: "node1", Peers: []string{far}, Plan: endless, Rows: 23})
 	c.press("Enter")
 	c.sees(`write-bw node1 → node2`, `TCP, not RDMA`, `s/S size 4K +w/W window 128 +t/T threads 1 +p/P rate 2000/s`)
-	c.settled(`4K +128 +1 `)
+	c.settled()
 	c.press("S", "w", "T", "p")
 	c.sees(`s/S size 8K +w/W window 64 +t/T threads 2 +p/P rate 1000/s`)
 	c.sees(`\n│[^\n]* 8K +64 +2 `)
@@ -112,7 +112,7 @@ func TestASignalEndsTheRunAndRestoresTheTerminal(t *testing.T) {
 	c.must(err)
 	c.sees(`peer +this node`)
 	c.press("Enter")
-	c.settled(`4K +128 +1 `)
+	c.settled()
 	c.must(syscall.Kill(process, syscall.SIGTERM))
 	c.ends(`left with \w+, 1 points`)
 }
@@ -122,7 +122,7 @@ func TestSuspendingWithAShellAndWithout(t *testing.T) {
 	for _, shell := range []bool{true, false} {
 		c := open(t, setup{Name: "node1", Plan: endless, Shell: shell})
 		c.press("Enter")
-		c.settled(`4K +128 +1 `)
+		c.settled()
 		c.press("C-z")
 		if shell {
 			c.sees(`Stopped`, `ready>`)
@@ -165,7 +165,7 @@ func TestALostPeerIsNamedAndThePointsStay(t *testing.T) {
 	node2, far := startNode(t, "node2", anyPort)
 	c := open(t, setup{Name: "node1", Peers: []string{far}, Plan: endless, Rows: 23})
 	c.press("Enter")
-	c.settled(`4K +128 +1 `)
+	c.settled()
 	c.press("S")
 	c.sees(`\n│[^\n]* 8K +128 +1 `)
 	c.press("1")
