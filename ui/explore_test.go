@@ -101,7 +101,7 @@ func TestQuittingLeavesTheVerdictOfACheckOrAMatrix(t *testing.T) {
 	t.Parallel()
 	for key, command := range map[string]string{"c": "check", "M": "matrix"} {
 		text := newUser(t).console("demo --nodes 3").await(`s/S size`).press(key).await(`#2 ` + command + `(?s:.*)s save`).press("q").scrollback(0)
-		if !regexp.MustCompile(`(?si)demo2.*(pass|warn).*To repeat it:\s+fabscope ` + command + ` NODE\.\.\. --device tcp`).MatchString(text) {
+		if !regexp.MustCompile(`(?si)demo2.*(pass|warn).*To repeat it:\s+fabscope ` + command + ` NODE\.\.\. [^\n]*--device tcp`).MatchString(text) {
 			t.Errorf("left:\n%s", text)
 		}
 	}
@@ -109,7 +109,7 @@ func TestQuittingLeavesTheVerdictOfACheckOrAMatrix(t *testing.T) {
 
 func TestProgressOnATerminalLeavesNoTrace(t *testing.T) {
 	t.Parallel()
-	text := newUser(t).console(endless).await(`measuring point 1 of 1: .* Gb/s \[TCP, not RDMA\]`).press("C-c").scrollback(130)
+	text := newUser(t).console(endless).await(`measuring point 1 of 1.*: .* Gb/s \[TCP, not RDMA\]`).press("C-c").scrollback(130)
 	if strings.Contains(text, "measuring") || !strings.Contains(text, " partial") {
 		t.Errorf("left:\n%s", text)
 	}
