@@ -48,7 +48,7 @@ type end struct {
 func (n *Node) newDirector(run *Run, plan Plan, result Result) *director {
 	return &director{
 		node: n, run: run, asked: plan, result: result,
-		view: view{phase: Connecting, began: time.Now(), planned: result.Settings.pointCount()},
+		view: view{phase: Connecting, planned: result.Settings.pointCount()},
 	}
 }
 
