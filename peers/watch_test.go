@@ -2,9 +2,11 @@ package peers
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -35,7 +37,8 @@ func TestWatchFollowsPeersAsTheyComeAndGo(t *testing.T) {
 	awaitPicture(t, watch, mute+"seed late")
 	late.Close()
 	awaitPicture(t, watch, mute+"seed late(departed)")
-	wantFailure(t, watch.Members()[2].Trouble, Unreachable, "connection refused")
+	// A handshake that was under way when it closed gives another reason first.
+	eventually(t, "the reason", func() bool { return errors.Is(watch.Members()[2].Trouble, syscall.ECONNREFUSED) })
 
 	mustMeet(t, startAgent(t, Config{Name: "late"}), seed)
 	awaitPicture(t, watch, mute+"seed late")
