@@ -206,6 +206,6 @@ func (s *siege) holdings() holdings {
 	var memory runtime.MemStats
 	runtime.GC()
 	runtime.ReadMemStats(&memory)
-	h.heapKiB = int(memory.HeapAlloc>>10)
+	h.heapKiB = int(memory.HeapAlloc >> 10)
 	return h
 }
