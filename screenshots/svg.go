@@ -69,7 +69,7 @@ func (p picture) drawRow(terminal *vt.Emulator, row int) string {
 	var out strings.Builder
 	lookAt := func(column int) look {
 		style := terminal.CellAt(column, row).Style
-		return p.lookOf(style.Fg, style.Bg, uint8(style.Attrs))
+		return p.lookOf(style.Fg, style.Bg, style.Attrs)
 	}
 	for from := 0; from < p.columns; {
 		l, glyphs := lookAt(from), []string(nil)

@@ -64,10 +64,10 @@ func (f frame) linkAt(cell plot.HeatCell) (engine.Link, bool) {
 
 func (f frame) drawMap(on plot.Canvas) {
 	title, unit := f.Unit.String()+" from row to column", f.Unit.String()
-	switch {
-	case f.view == LatencyMap:
+	switch f.view {
+	case LatencyMap:
 		title, unit = "µs from row to column", "µs"
-	case f.view == Rails:
+	case Rails:
 		title = "Each node's rails, median " + unit
 	}
 	if f.view != Rails && f.railCount() > 1 {

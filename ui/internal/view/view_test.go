@@ -47,8 +47,8 @@ func columnOf(screen, text string) int {
 	return -1
 }
 
-func named(name string, run view.Run) *view.Run {
-	run.Name = name
+func earlier(run view.Run) *view.Run {
+	run.Name = "#1"
 	return &run
 }
 
@@ -84,7 +84,7 @@ func TestEveryViewSaysWhatCarriedTheTrafficAndThatItWasSaved(t *testing.T) {
 	other := sweep(70)
 	other.Result.Emulated = true
 	for _, v := range []view.View{view.Time, view.Sweep, view.Table} {
-		want(t, draw(v, view.Scene{Run: sweep(92), Over: named("#1", other)}), `#1 \(software RoCE, emulated\)`)
+		want(t, draw(v, view.Scene{Run: sweep(92), Over: earlier(other)}), `#1 \(software RoCE, emulated\)`)
 	}
 }
 
@@ -108,13 +108,13 @@ func TestASweepShowsProgressAndThenWhereItLevelsOff(t *testing.T) {
 }
 
 func TestAnotherRunIsLaidOverWithTheDifferenceInPercent(t *testing.T) {
-	scene := view.Scene{Run: sweep(90), Over: named("#1", sweep(60))}
+	scene := view.Scene{Run: sweep(90), Over: earlier(sweep(60))}
 	want(t, draw(view.Overview, scene), `\+50.0% vs 59.97 in #1`)
 	want(t, draw(view.Time, scene), `\+50.0% vs 59.97 in #1`)
 	want(t, draw(view.Table, scene), `1M .* 89.96 .* 59.97 \+50.0%`)
 	want(t, draw(view.Sweep, moved(view.Sweep, scene, -8, 0)), `size 4K · 80.21 Gb/s · \+50.0% vs 53.47 in #1`, "⣿ #2 ○ #1")
-	want(t, draw(view.Latency, view.Scene{Run: latencies(2), Over: named("#1", latencies(4))}), "p99 4.000 8.000 -50.0%")
-	want(t, draw(view.Overview, view.Scene{Run: sweep(90), Over: named("#1", latencies(4))}), "nothing like it in #1")
+	want(t, draw(view.Latency, view.Scene{Run: latencies(2), Over: earlier(latencies(4))}), "p99 4.000 8.000 -50.0%")
+	want(t, draw(view.Overview, view.Scene{Run: sweep(90), Over: earlier(latencies(4))}), "nothing like it in #1")
 }
 
 func TestMarksAndOutagesStandAtTheirTimes(t *testing.T) {
