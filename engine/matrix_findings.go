@@ -63,7 +63,7 @@ func (m *matrix) noteLosses() {
 	for node, h := range m.nodes {
 		if h.out != nil && !h.named {
 			h.named = true
-			m.convict(node, FindingFor(h.out))
+			_ = m.convict(node, FindingFor(h.out)) // h.out keeps the cause
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -26,9 +27,7 @@ func (m *matrix) accuse(p *plane, culprit pairwise.Culprit, cells []*cell, delay
 	default:
 		f = m.slowness(p, suspect, cells)
 	}
-	if f.at(suspect.Node, suspect.Device); suspect.Node == "" {
-		f.at(suspect.From, suspect.FromDevice)
-	}
+	f.Node, f.Device = cmp.Or(suspect.Node, suspect.From), cmp.Or(suspect.Device, suspect.FromDevice)
 	for _, c := range cells {
 		c.flag(*f)
 	}
