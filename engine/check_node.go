@@ -20,6 +20,8 @@ type examinee struct {
 	ports []verbs.Port
 	// unfit names the layer that rules out traffic, if one does.
 	unfit string
+	// lacksPorts is set if it has fewer than were selected or expected.
+	lacksPorts bool
 	// found holds each port's findings, and reported the ports that are in the result's nodes.
 	found    map[string][]Finding
 	reported map[string]bool
@@ -94,6 +96,7 @@ func (c *checker) examine(peer peers.Node, f *facts, selection string) *examinee
 func (c *checker) examinePorts(e *examinee, selection string) {
 	name, expect := e.peer.Name, c.plan.Expect
 	count := countPorts(name, e.ports, expect)
+	e.lacksPorts = count.findings != nil
 	for _, port := range e.ports {
 		c.result.Transport, c.result.Emulated = TransportVerbs, c.result.Emulated || !isHardware(port)
 		for _, layer := range e.facts.state(name).inspectPort(port, selection != "" || count.findings != nil) {
@@ -112,6 +115,7 @@ func (c *checker) examinePorts(e *examinee, selection string) {
 	_, absent := e.side().survey(selection)
 	for _, f := range absent {
 		if !slices.ContainsFunc(e.ports, func(port verbs.Port) bool { return port.Name() == f.Device }) {
+			e.lacksPorts = true
 			c.step(Step{Node: name, Device: f.Device}, seen(layerPort, "absent or unusable", f.as(Fail)))
 			if c.blame(Suspect{Node: name, Device: f.Device}, f); len(e.ports) == 0 {
 				e.unfit = cmp.Or(e.unfit, layerPort)

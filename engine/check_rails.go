@@ -50,8 +50,9 @@ func (c *checker) railsOf(ends [2]*examinee) ([]rail, error) {
 	if !c.plan.namesTCP() {
 		rails, findings := pairRails(c.plan, sides)
 		if rails = slices.DeleteFunc(rails, func(r rail) bool { return !carriesTraffic(r[0]) || !carriesTraffic(r[1]) }); len(rails) > 0 {
-			// The rest has been said of each node.
-			c.note(slices.DeleteFunc(findings, func(f Finding) bool { return f.ID != "no-partner" || f.Severity == Info })...)
+			// The rest has been said of each node, and a missing port explains a lonely one.
+			explained := ends[0].lacksPorts || ends[1].lacksPorts
+			c.note(slices.DeleteFunc(findings, func(f Finding) bool { return explained || f.ID != "no-partner" || f.Severity == Info })...)
 			return rails, nil
 		}
 	}

@@ -133,6 +133,15 @@ func TestADeadPortFailsOnlyIfSelectedOrExpected(t *testing.T) {
 	}
 }
 
+func TestAMissingPortIsNotAlsoItsPartnersFault(t *testing.T) {
+	near := []verbs.Port{roce("mlx5_0", 400, "192.0.2.1/24"), roce("mlx5_1", 400, "198.51.100.1/24")}
+	for options, id := range map[string]string{"device=all": "no-partner", "device=all expect=2": "port-missing", "device=mlx5_[0-1]": "port-missing"} {
+		if r := judged(t, options, near, []verbs.Port{roce("mlx5_0", 400, "192.0.2.2/24")}); !slices.Equal(faultsOf(r), []string{id}) {
+			t.Errorf("%s: %+v", options, r.Findings)
+		}
+	}
+}
+
 func TestPortsThatDoNotSuitEachOtherAreFoundWithoutTraffic(t *testing.T) {
 	near, far := roce("mlx5_0", 400, "192.0.2.1/24"), roce("mlx5_0", 400, "192.0.2.2/24")
 	for id, ports := range map[string][2]verbs.Port{
