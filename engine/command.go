@@ -20,7 +20,7 @@ func (p Plan) Command() string {
 	case b.Kind != KindPair:
 		words = append(words, peers.Compress(p.Peers)...)
 	case p.Peer != "":
-		words = append(words, ShortAddress(p.Peer))
+		words = append(words, shortAddress(p.Peer))
 	}
 	for _, option := range options {
 		switch value := option.Get(p); {
@@ -38,5 +38,5 @@ func (p Plan) Command() string {
 	return strings.Join(words, " ")
 }
 
-// ShortAddress returns a peer's address as one would type it, without the default port.
-func ShortAddress(address string) string { return peers.Short(address) }
+// shortAddress returns a peer's address as one would type it, without the default port.
+func shortAddress(address string) string { return peers.Short(address) }

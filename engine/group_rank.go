@@ -59,8 +59,7 @@ func (s *groupSetup) inRange() bool {
 	if len(s.Paths) == 0 || len(s.Names) != len(s.Paths) {
 		return false
 	}
-	_, err := parseDevice(s.Paths[0].Device)
-	return err == nil && s.Team.Ranks >= 2 && s.Team.Ranks <= maxRanks && s.Rank >= 0 && s.Rank < s.Team.Ranks &&
+	return deviceSyntax.MatchString(s.Paths[0].Device) && s.Team.Ranks >= 2 && s.Team.Ranks <= maxRanks && s.Rank >= 0 && s.Rank < s.Team.Ranks &&
 		s.CPU >= 0 && s.CPU <= maxCPU && len(s.Team.Uses) <= len(groupBenchmarks) && !slices.ContainsFunc(s.Team.Uses, unfit)
 }
 

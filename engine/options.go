@@ -216,16 +216,6 @@ func parseMTU(text string) (int, error) {
 
 var deviceSyntax = regexp.MustCompile(`^\w[\w.-]{0,63}(:\d{1,3})?$`)
 
-func parseDevice(text string) (string, error) {
-	if strings.EqualFold(text, verbs.TCPDevice) {
-		return verbs.TCPDevice, nil
-	}
-	if !deviceSyntax.MatchString(text) {
-		return "", fmt.Errorf("%q is not one port; write it like mlx5_0, mlx5_0:2 or tcp (`fabscope devices` lists them)", text)
-	}
-	return text, nil
-}
-
 func parsePeer(text string) (string, error) {
 	addresses, err := peers.Expand([]string{text})
 	if err != nil {
@@ -234,5 +224,5 @@ func parsePeer(text string) (string, error) {
 	if len(addresses) != 1 {
 		return "", fmt.Errorf("%q names %d nodes; name one", text, len(addresses))
 	}
-	return ShortAddress(addresses[0]), nil
+	return shortAddress(addresses[0]), nil
 }

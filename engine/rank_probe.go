@@ -48,7 +48,7 @@ func (r *rank) obeyProbe(ctx context.Context, o probeOrder) (reply, error) {
 }
 
 func (r *rank) prepareProbe(setup probeSetup) (*offer, error) {
-	if _, err := parseDevice(setup.Path.Device); err != nil || setup.Rank != 0 && setup.Rank != 1 {
+	if !deviceSyntax.MatchString(setup.Path.Device) || setup.Rank != 0 && setup.Rank != 1 {
 		return nil, errOutOfTurn
 	}
 	r.setup = preparation{Path: setup.Path}

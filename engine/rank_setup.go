@@ -20,7 +20,7 @@ func (r *rank) admit(setup preparation) error {
 		return err
 	}
 	setup.Plan = setup.Plan.WithDefaults()
-	if _, err := parseDevice(setup.Path.Device); err != nil {
+	if !deviceSyntax.MatchString(setup.Path.Device) {
 		return errOutOfTurn
 	}
 	r.setup, r.role = setup, setup.roleOf(setup.Rank)

@@ -96,6 +96,7 @@ func TestCheckRaisesNoFalseFault(t *testing.T) {
 }
 
 func TestCheckHoldsADistantLinkToTheUsersMark(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	p.stage(p.far, addQdisc+"netem delay 20ms", removeQdisc)
 	m := p.examine("node2 --device rxe0 --max-latency 5ms", 1)
@@ -161,6 +162,7 @@ func TestThePrologRecipePassesAGoodNodeAndGivesADrainReasonForABadOne(t *testing
 }
 
 func TestTheSoakRecipePassesASoundCableAndFailsOneThatFlaps(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	good := p.examine("node2 --device rxe0 -D 1s", 0)
 	if good.isClean(); good.step("soak").Gbps <= 0 {
@@ -178,6 +180,7 @@ func TestTheSoakRecipePassesASoundCableAndFailsOneThatFlaps(t *testing.T) {
 }
 
 func TestTheQueueRecipePassesAForwardedClassAndFailsADroppedOne(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	// Only one class gets through, so a pass shows that every packet carried it.
 	p.filter(p.far, "ip dscp != 26 drop")

@@ -98,6 +98,7 @@ func (p pair) remedies(command, id, node, remedy string) {
 }
 
 func TestTwoRailsInOneSubnetAreNamedUntilTheyHaveRules(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	if all := p.findingsOf("fabscope devices", 0); len(all) > 0 {
 		p.Errorf("two rails in their own subnets: %+v", all)

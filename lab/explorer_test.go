@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"fabscope/lab/need"
 	"fabscope/lab/term"
 )
 
@@ -64,6 +65,7 @@ func TestExplorerGoesFromChoosingThePeerToAFinishedPlot(t *testing.T) {
 }
 
 func TestExplorerSeesOtherTrafficAsksFirstAndTellsOfEvents(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	// Soft-RoCE's rate is that of its interface, which this agent takes for 10 Mb/s.
 	shell(t, p.far, "echo 10 >/run/tmp/speed")

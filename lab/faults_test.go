@@ -13,6 +13,7 @@ import (
 )
 
 func TestALostPeerEndsTheRunAndKeepsItsPoints(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	for name, signal := range map[string]syscall.Signal{"killed": syscall.SIGKILL, "stopped": syscall.SIGSTOP} {
 		p.sub(name, func(p pair) {

@@ -67,6 +67,7 @@ func TestBandwidthAgreesWithPerftestOnAShapedLink(t *testing.T) {
 }
 
 func TestLargeMessagesOnASlowLinkNarrowTheWindowAndMissAPassMark(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	p.shapeRate()
 	m := p.finish(p.start("write-bw node2 --size 1M --duration 300ms --min-gbps 0.025"), 1)

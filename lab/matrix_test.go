@@ -34,6 +34,7 @@ func TestWhichAdapterOfWhichNodeIsBad(t *testing.T) {
 	c := newCluster(t, 3)
 	const recipe = "-d 'rxe[0-1]' 'node[2-3]'"
 	t.Run("none", func(t *testing.T) {
+		need.Long(t)
 		c := cluster{pair{t, c.near, c.far}, c.members}
 		m := c.matrix("", recipe)
 		equal(c.pair, "links", m.linksThatWork(), 12)

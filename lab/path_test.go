@@ -72,6 +72,7 @@ func TestConnectionManagerMakesTheConnections(t *testing.T) {
 }
 
 func TestUnequalMTUsUseTheLowerAndWarn(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	p.stage(p.far, "ip link set fabric mtu 1500", "ip link set fabric mtu 4200")
 	m, _, atFar := p.watch("write-bw node2 --device rxe0 --size 3K --iterations 10 --warmup 0")

@@ -84,8 +84,8 @@ func (r Remote) At(offset int) Remote { return Remote{r.Address + uint64(offset)
 // ErrNoHugePages means that too few huge pages are free.
 var ErrNoHugePages = errors.New("too few huge pages are free")
 
-// HugePageSize is the size of the huge pages that regions use.
-const HugePageSize = 2 << 20
+// hugePageSize is the size of the huge pages that regions use.
+const hugePageSize = 2 << 20
 
 // Map returns zeroed memory for a provider to register, with every page
 // touched, on the NUMA node if that is not negative. [Unmap] frees it.
@@ -95,12 +95,12 @@ func Map(config RegionConfig, numaNode int) ([]byte, error) {
 		return nil, fmt.Errorf("huge pages: %w", errors.ErrUnsupported)
 	}
 	if config.HugePages {
-		size = (size + HugePageSize - 1) / HugePageSize * HugePageSize
+		size = (size + hugePageSize - 1) / hugePageSize * hugePageSize
 		flags |= hugePageFlags
 	}
 	memory, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, flags)
 	if err != nil && config.HugePages {
-		return nil, fmt.Errorf("%w: %d of 2 MiB needed: %w", ErrNoHugePages, size/HugePageSize, err)
+		return nil, fmt.Errorf("%w: %d of 2 MiB needed: %w", ErrNoHugePages, size/hugePageSize, err)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("map %d bytes: %w", size, err)

@@ -46,12 +46,8 @@ func (h *Histogram) Gather(meters []*Meter) {
 	}
 }
 
-// Quantile returns the least round trip that the fraction q of them do not exceed.
-func (h *Histogram) Quantile(q float64) uint64 { return h.QuantileSince(&nothing, q) }
-
-var nothing Histogram
-
-// QuantileSince is Quantile for the round trips added since an earlier copy.
+// QuantileSince returns the least round trip that the fraction q of those added
+// since an earlier copy do not exceed.
 func (h *Histogram) QuantileSince(earlier *Histogram, q float64) uint64 {
 	// The allowance keeps 0.999 × 1000 from rounding up to 1000.
 	wanted := max(uint64(math.Ceil(q*float64(h.Count-earlier.Count)-1e-6)), 1)

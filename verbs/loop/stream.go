@@ -47,7 +47,7 @@ func (s *Stream) Share(i, lanes int) Share {
 		share.Quota = s.Count * uint64(window)
 	}
 	if s.Count == 0 {
-		share.Quota = Unlimited
+		share.Quota = unlimited
 	}
 	return share
 }

@@ -29,8 +29,8 @@ type Pace struct{ First, Interval float64 }
 
 func (p Pace) due(n uint64) int64 { return int64(p.First + float64(n)*p.Interval) }
 
-// Unlimited is the quota of a bout that ends by order.
-const Unlimited = math.MaxUint64
+// unlimited is the quota of a bout that ends by order.
+const unlimited = math.MaxUint64
 
 func (t *Traffic) plain() bool { return !t.Verify && t.Pace.Interval == 0 }
 
