@@ -52,7 +52,7 @@ func TestHistogramAgreesWithASortedList(t *testing.T) {
 		}
 		for _, thousandths := range []int{0, 250, 500, 750, 990, 999, 1000} {
 			want := all[max((thousandths*count+999)/1000, 1)-1]
-			if got := h.QuantileSince(new(Histogram), float64(thousandths) / 1000); !threeDigits(got, want) || got < h.Min || got > h.Max {
+			if got := h.QuantileSince(new(Histogram), float64(thousandths)/1000); !threeDigits(got, want) || got < h.Min || got > h.Max {
 				t.Errorf("%d samples: quantile %d/1000 is %d, want %d", count, thousandths, got, want)
 			}
 		}
