@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"context"
 	"regexp"
 	"strconv"
 	"strings"
@@ -12,8 +13,12 @@ import (
 func TestOneCommandSetsFabscopeBesidePerftest(t *testing.T) {
 	need.Long(t)
 	p, far := newPair(t), sharedCluster(t).Node(3)
-	table := shell(t, p.near, p.sshTo(far)+" fabscope perftest node3 -d rxe1 --runs 1")
-	t.Log(table)
+	ctx, cancel := context.WithTimeout(t.Context(), 4*patience)
+	defer cancel()
+	table, err := p.near.Shell(ctx, p.sshTo(far)+" fabscope perftest node3 -d rxe1 --runs 1")
+	if t.Log(table); err != nil {
+		t.Fatal(err)
+	}
 	if !strings.Contains(table, "emulated]") || !strings.Contains(table, "node3: rxe1") {
 		t.Error("the table does not say what it ran on")
 	}
