@@ -8,7 +8,6 @@ import (
 // A view is what the director knows of how a run is going. It lasts through all attempts.
 type view struct {
 	phase   Phase
-	began   time.Time
 	planned int
 	// alone is set for a run of its own, and not one measurement of a check or a matrix.
 	alone, glanced bool
