@@ -192,8 +192,9 @@ func TestTheAgentKeepsNoQueuesOrLockedMemory(t *testing.T) {
 	const holdings = `pid=$(ss -Hltnp 'sport = :18700' | grep -o 'pid=[0-9]*' | head -1); pid=${pid#pid=}
 		while [[ $(ss -Htn state established 'sport = :18700') ]]; do sleep 0.2; done; sleep 0.5
 		for kind in qp cq mr pd; do rdma resource show $kind | grep -c "pid $pid " || true; done
-		grep -E 'VmPin|VmLck' /proc/$pid/status; ls /proc/$pid/fd | wc -l`
-	p.measure("write-bw " + address + twentyMessages)
+		grep -E 'VmPin|VmLck' /proc/$pid/status; readlink /proc/$pid/fd/* | tr -d 0-9 | sort`
+	// Once loaded, librdmacm keeps the device open for good.
+	p.measure("write-bw --rdma-cm " + address + twentyMessages)
 	before, rounds := shell(t, p.far, holdings), 1
 	if need.Exhaustive() {
 		rounds = 40
