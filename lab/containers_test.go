@@ -56,6 +56,7 @@ func (p pair) findingsOf(command string, code int) []engine.Finding {
 }
 
 func TestThePodsRecipeFindsNoFalseFault(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	p.stagePods()
 	page, err := os.ReadFile("../docs/containers.md")

@@ -72,6 +72,7 @@ func TestTwoPortsOfOneNode(t *testing.T) {
 }
 
 func TestTCPIsUsedOnlyWhenAskedForAndSaysSo(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	receivedByIP := func() (bytes uint64) {
 		if _, err := fmt.Sscan(shell(t, p.far, "cat /sys/class/net/mgmt/statistics/rx_bytes"), &bytes); err != nil {

@@ -82,6 +82,7 @@ func TestAMatrixNamesAPortThatGoesDownOrIsDelayed(t *testing.T) {
 }
 
 func TestBandwidthOnRails(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	// One bucket in front of both rails stands in for a shared PCIe link.
 	p.stage(p.near, `ip link add shared mtu 4200 type ifb; ip link set shared up

@@ -90,6 +90,7 @@ func TestASoakLivesThroughThreeFlaps(t *testing.T) {
 }
 
 func TestTheNewCableRecipePassesASoundLinkAndFailsOneThatIsCut(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	if m, intervals := p.finishSoak(p.start(gentleSoak+" -D 1s"), 0); len(intervals) == 0 || slices.ContainsFunc(m.Findings, matters) || len(m.Outages)+len(m.Moved) > 0 {
 		t.Errorf("%d intervals, findings %+v, moved %+v", len(intervals), m.Findings, m.Moved)
@@ -123,6 +124,7 @@ func TestAPathCutMidRunEndsItWithinTenSeconds(t *testing.T) {
 }
 
 func TestABusyPortIsWarnedOfOrRefused(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	// Soft-RoCE's rate is that of its interface, which this agent takes for 10 Mb/s.
 	shell(t, p.far, "echo 10 >/run/tmp/speed")
@@ -149,6 +151,7 @@ func TestABusyPortIsWarnedOfOrRefused(t *testing.T) {
 }
 
 func TestAResultIsEvidenceForAVendor(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	cases := []string{"write-bw --size 4K --window 4 --qps 2 --dscp 26 --duration 100ms"}
 	if need.Exhaustive() {
@@ -187,6 +190,7 @@ func TestAResultIsEvidenceForAVendor(t *testing.T) {
 
 // The kernel's own count of what an agent holds, which no other test can read.
 func TestTheAgentKeepsNoQueuesOrLockedMemory(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	address, _ := p.ownAgent(p.far, "")
 	const holdings = `pid=$(ss -Hltnp 'sport = :18700' | grep -o 'pid=[0-9]*' | head -1); pid=${pid#pid=}

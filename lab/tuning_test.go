@@ -19,6 +19,7 @@ import (
 )
 
 func TestQueuePairsShareAThreadsMessages(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	m, _, atFar := p.watch("write-bw node2 --imm --qps 4 --threads 2 --size 1000 --iterations 40 --warmup 0")
 	equal(p, "messages at the receiver", m.only().Receiver.Operations, 80)

@@ -39,6 +39,7 @@ func damage(op opcode, offset int) string {
 }
 
 func TestVerifyFindsThePlaceOfDamageInTransit(t *testing.T) {
+	need.Long(t)
 	p := newPair(t)
 	// The damage is in the second packet of a message, which no probe has.
 	const mtu, message, offset = 4096, 5, 120
