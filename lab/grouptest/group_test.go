@@ -59,8 +59,8 @@ func TestCongestionShowsASharedBottleneck(t *testing.T) {
 	}
 	for _, canary := range r.Canaries {
 		t.Logf("%s: %+v isolated, %+v loaded, impact %+v", canary.Name, *canary.Isolated, *canary.Loaded, *canary.Impact)
-		// One message of the load holds the trunk for 21 ms, which no busy core explains.
-		if canary.Unit == "us" && (canary.Impact.Mean < 3 || canary.Loaded.Mean < 5000) {
+		// One message of the load holds the trunk for 21 ms. The tail shows that; the mean also has the gaps between.
+		if canary.Unit == "us" && (canary.Impact.Mean < 3 || canary.Loaded.P99 < 5000) {
 			t.Errorf("%s shows no clear impact", canary.Name)
 		}
 	}
