@@ -78,7 +78,7 @@ func (c *checker) checkPeers(ctx context.Context) {
 }
 
 func (c *checker) checkPeer(ctx context.Context, address string) {
-	c.begin("calling " + shortAddress(address))
+	c.begin("calling " + peers.Short(address))
 	s := survey{Ports: !c.plan.namesTCP()}
 	p, err := c.node.hirePair(ctx, c.job, c.near, address, s)
 	if err != nil {
@@ -123,7 +123,7 @@ func (c *checker) missed(ctx context.Context, address string, err error) {
 		c.unreached = append(c.unreached, f)
 	}
 	if f.Node == "" {
-		f.Node = shortAddress(address)
+		f.Node = peers.Short(address)
 	}
 	c.step(Step{Node: f.Node}, seen("agent", "nothing there could be checked", &f))
 	c.blame(Suspect{Node: f.Node}, f)

@@ -20,7 +20,7 @@ func (p Plan) Command() string {
 	case b.Kind != KindPair:
 		words = append(words, peers.Compress(p.Peers)...)
 	case p.Peer != "":
-		words = append(words, shortAddress(p.Peer))
+		words = append(words, peers.Short(p.Peer))
 	}
 	for _, option := range options {
 		switch value := option.Get(p); {
@@ -37,6 +37,3 @@ func (p Plan) Command() string {
 	}
 	return strings.Join(words, " ")
 }
-
-// shortAddress returns a peer's address as one would type it, without the default port.
-func shortAddress(address string) string { return peers.Short(address) }

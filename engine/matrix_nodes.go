@@ -82,7 +82,7 @@ func (m *matrix) hireAll(ctx context.Context) error {
 		return misused("", "%v", err)
 	}
 	for _, address := range append(addresses, expanded...) {
-		m.nodes = append(m.nodes, &heldNode{address: address, name: shortAddress(address)})
+		m.nodes = append(m.nodes, &heldNode{address: address, name: peers.Short(address)})
 	}
 	inParallel(m.nodes, atOnce, func(h *heldNode) {
 		rank, err := m.hireRank(ctx, h)

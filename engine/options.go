@@ -224,5 +224,5 @@ func parsePeer(text string) (string, error) {
 	if len(addresses) != 1 {
 		return "", fmt.Errorf("%q names %d nodes; name one", text, len(addresses))
 	}
-	return shortAddress(addresses[0]), nil
+	return peers.Short(addresses[0]), nil
 }

@@ -111,7 +111,7 @@ func (p *Plan) SetPeers(args []string) error {
 		p.Peer = addresses[0]
 	default:
 		return fmt.Errorf("%s runs between two nodes, but %d peers are named; name one, or use --from %s %s",
-			p.Benchmark, len(addresses), shortAddress(addresses[0]), shortAddress(addresses[1]))
+			p.Benchmark, len(addresses), peers.Short(addresses[0]), peers.Short(addresses[1]))
 	}
 	return nil
 }

@@ -12,7 +12,7 @@ func (n *Node) Start(ctx context.Context, plan Plan) *Run {
 	run := newRun(stop)
 	plan.Benchmark = plan.WithDefaults().Benchmark
 	result := n.emptyResult(plan)
-	run.publish(Snapshot{Phase: Connecting, Result: result, Planned: plan.WithDefaults().pointCount()})
+	run.publish(Snapshot{Phase: Connecting, Result: result, Planned: result.Settings.pointCount()})
 	go func() {
 		defer close(run.done)
 		defer stop()

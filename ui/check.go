@@ -47,15 +47,7 @@ func attendCheck(run *engine.Run, out output, look look, brief bool) exitCode {
 	if out.toStdout || brief {
 		text.w = io.Discard
 	}
-	// The steps are printed apart, so that a stdout that is stuck cannot hold up saving.
-	followed := make(chan struct{})
-	go func() {
-		defer close(followed)
-		followCheck(run, text, !brief)
-	}()
-	result := run.Wait()
-	saveErr := out.save(result)
-	<-followed
+	result, saveErr := out.saveWhile(run, func() { followCheck(run, text, !brief) })
 
 	text.finish(result)
 	switch {

@@ -30,15 +30,7 @@ func matrixCommand() *cobra.Command {
 }
 
 func attendMatrix(run *engine.Run, out output, look look) exitCode {
-	// Apart, so that a stderr that is stuck cannot hold up saving.
-	followed := make(chan struct{})
-	go func() {
-		defer close(followed)
-		followMatrix(run)
-	}()
-	result := run.Wait()
-	saveErr := out.save(result)
-	<-followed
+	result, saveErr := out.saveWhile(run, func() { followMatrix(run) })
 
 	code := exitAfter(result.Outcome)
 	if !out.toStdout && len(result.Links) > 0 {

@@ -69,6 +69,16 @@ func numbers(line string) (row []float64) {
 // Runs are one figure from each of several runs, of which there is at least one.
 type Runs []float64
 
+// Pick takes one figure from each run of each tool.
+func Pick(figures [2][]Figures, figure func(Figures) float64) (runs [2]Runs) {
+	for tool := range figures {
+		for _, f := range figures[tool] {
+			runs[tool] = append(runs[tool], figure(f))
+		}
+	}
+	return runs
+}
+
 // Median returns the middle one.
 func (r Runs) Median() float64 {
 	sorted := slices.Sorted(slices.Values(r))

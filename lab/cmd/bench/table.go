@@ -71,12 +71,7 @@ var (
 const rowFormat = "%-27s %-8s %4s  %-24s %-24s %-16s %5s  %s\n"
 
 func (r row) line(c comparison, figures [2][]perftest.Figures) string {
-	var runs [2]perftest.Runs
-	for tool := range figures {
-		for _, f := range figures[tool] {
-			runs[tool] = append(runs[tool], r.of(f))
-		}
-	}
+	runs := perftest.Pick(figures, r.of)
 	verdict := ""
 	if r.met != nil {
 		verdict = judged(r.says, r.met(runs[0], runs[1]))

@@ -91,11 +91,6 @@ func heading(r engine.Result, runs int) string {
 }
 
 func (r row) line(figures [2][]perftest.Figures) string {
-	var runs [2]perftest.Runs
-	for tool := range figures {
-		for _, f := range figures[tool] {
-			runs[tool] = append(runs[tool], r.of(f))
-		}
-	}
+	runs := perftest.Pick(figures, r.of)
 	return fmt.Sprintf(rowFormat, r.benchmark+" "+engine.FormatSize(r.size), r.unit, runs[0], runs[1], fmt.Sprintf("%.2f", runs[0].Median()/runs[1].Median()))
 }
