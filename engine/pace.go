@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 )
 
@@ -48,15 +49,26 @@ const (
 	// A signal covers at most so much transfer time, or a slow link would look
 	// stalled; and at most so many bytes and requests, beyond which nothing is gained.
 	signalTime                  = 10 * time.Millisecond
-	signalBytes, signalRequests = 32 << 10, 32
+	signalBytes, signalRequests = 32 << 10, 128
+	// A window holds so many batches: while one is refilled, the rest keep the link busy.
+	batchesInWindow = 4
 )
+
+// usualWindow is the benchmark's own, or has room for the longest batches if
+// every message is small enough for them. Lossy wires and atomics gain nothing by that.
+func (p Plan) usualWindow(b Benchmark) int {
+	small := len(p.Sizes) > 0 && slices.Max(p.Sizes) <= signalBytes/signalRequests
+	if small && b.pattern == fullWindow && !b.op.IsAtomic() && !p.lossy() {
+		return batchesInWindow * signalRequests
+	}
+	return b.window
+}
 
 // bout returns the point's traffic at a window, without its length.
 func (s *step) bout(window int, paced bool) bout {
 	p := s.terms.Plan
 	b := bout{Size: s.point.Size, Window: window, Threads: s.point.Threads, Gap: p.interval(s.point.Size) * float64(score(paced))}
-	// A quarter of the window at a time leaves the rest to keep the link busy.
-	batch := min(signalRequests, window/p.QPs/4, signalBytes/max(b.Size, 1))
+	batch := min(signalRequests, window/p.QPs/batchesInWindow, signalBytes/max(b.Size, 1))
 	if each := s.pace.estimate(b.Size, b.Threads); each > 0 && s.pace.size >= b.Size/4 {
 		batch = min(batch, int(float64(signalTime)/each))
 	}

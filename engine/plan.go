@@ -146,7 +146,7 @@ func (p Plan) WithDefaults() Plan {
 		p.Sizes = b.sizes
 	}
 	if p.Windows == nil {
-		p.Windows = []int{max(b.window, p.QPs, p.PostList, p.SignalEvery)}
+		p.Windows = []int{max(p.usualWindow(b), p.QPs, p.PostList, p.SignalEvery)}
 	}
 	if p.Threads == nil {
 		p.Threads = b.threads

@@ -114,6 +114,6 @@ static inline int add_restock(struct link *l, const struct lane *lane, uint64_t 
 	l->restock_lane = lane - l->lanes;
 	receive->id = id;
 	receive->local = l->first_receive;
-	receive->local.addr += (uint64_t)((uint32_t)id % l->places) * l->stride;
+	receive->local.addr += (id >> 32 & INT32_MAX) * l->stride;
 	return 0;
 }

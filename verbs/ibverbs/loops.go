@@ -39,7 +39,7 @@ func (c cq) Stream(l *loop.Link, s loop.Stream) loop.Runner {
 		lane.window, lane.list, lane.signal_every = C.uint32_t(share.Window), C.uint32_t(share.List), C.uint32_t(share.SignalEvery)
 		if lane.quota = C.uint64_t(share.Quota); s.Sends {
 			// Enough lists for small messages to take turns among the cache lines.
-			lists := (min(share.Window, loop.MinBuffer/loop.Stride(s.Size)) + share.List) / share.List
+			lists := max(min(share.Window, loop.MinBuffer/loop.Stride(s.Size))/share.List, 1)
 			buildRing(lane, lists, share.List, func(n int) verbs.Request { return s.Request(l, i, uint64(n)) })
 		}
 	}
@@ -72,7 +72,7 @@ func (c cq) link(l *loop.Link, t loop.Traffic) C.struct_link {
 		queue: c.queue, meter: (*C.struct_meter)(unsafe.Pointer(l.Meter)), lanes: &lanes[0], lane_count: C.uint32_t(len(lanes)),
 		events: C.bool(l.Events), lossy: C.bool(l.Lossy()), bout: C.uint32_t(t.Bout), opcode: C.uint32_t(t.Op),
 		first_receive: scatterEntry(l.Mailbox.Cut(0, length)), receive_depth: C.uint32_t(l.ReceiveDepth), header: C.uint32_t(l.Header()),
-		places: C.uint32_t(len(l.Mailbox.Bytes) / loop.Stride(length)), stride: C.uint32_t(loop.Stride(length)),
+		stride: C.uint32_t(loop.Stride(length)),
 	}
 	if l.SRQ != nil {
 		link.srq = l.SRQ.(receiver).srq

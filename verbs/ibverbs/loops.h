@@ -41,9 +41,9 @@ struct link {
 	uint32_t lane_count, last_lane;
 	bool events, lossy;
 
-	/* Receive n takes place n mod places, stride bytes apart from the first. */
+	/* The places of receives are stride bytes apart, from the first. */
 	struct ibv_sge first_receive;
-	uint32_t receive_depth, places, stride, header;
+	uint32_t receive_depth, stride, header;
 	uint32_t restock_count, restock_lane;
 
 	uint32_t bout, opcode;

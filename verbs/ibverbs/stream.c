@@ -64,31 +64,31 @@ static inline int post(struct stream *s, struct lane *lane, uint32_t n, bool las
 	return 0;
 }
 
-/* The steady state of post, kept in registers: whole lists, of which only the last request is ever signalled. */
-static inline __attribute__((always_inline)) int post_lists(struct stream *s, struct lane *lane, uint32_t room, const uint32_t list)
+/* Apart, so that its few values stay in registers across the provider's call. */
+static __attribute__((noinline)) int post_each(struct ibv_qp *qp, struct work *first, const struct work *end, size_t list)
 {
-	struct ibv_qp *qp = lane->sender.qp;
 	typeof(qp->context->ops.post_send) post_send = qp->context->ops.post_send;
-	struct work *first = lane->ring + lane->next_list, *const end = lane->ring + lane->ring_length;
-	uint32_t until_signal = lane->signal_every - lane->unsignalled, left = room;
 	struct ibv_send_wr *bad;
-	int error = 0;
-	for (; left >= list; left -= list) {
-		if (until_signal -= list) {
-			error = post_send(qp, &first->wr, &bad);
-		} else {
-			signal_work(&s->link, lane, first + list - 1, until_signal = lane->signal_every);
-			error = post_send(qp, &first->wr, &bad);
-			first[list - 1].wr.send_flags &= ~IBV_SEND_SIGNALED;
-		}
-		if (__builtin_expect(error, 0))
-			break;
-		if ((first += list) == end)
-			first = lane->ring;
+	for (; first != end; first += list)
+		TRY(post_send(qp, &first->wr, &bad));
+	return 0;
+}
+
+/* The steady state of post: whole lists, of which only the last request is ever signalled. */
+static inline int post_lists(struct stream *s, struct lane *lane, uint32_t room)
+{
+	for (room -= room % lane->list; room;) {
+		uint32_t n = MIN(room, MIN(lane->signal_every - lane->unsignalled, lane->ring_length - lane->next_list));
+		struct work *first = lane->ring + lane->next_list, *last = first + n - 1;
+		if ((lane->unsignalled += n) == lane->signal_every)
+			signal_work(&s->link, lane, last, lane->signal_every), lane->unsignalled = 0;
+		TRY(as_failure(post_each(lane->sender.qp, first, last + 1, lane->list)));
+		last->wr.send_flags &= ~IBV_SEND_SIGNALED;
+		if ((lane->next_list += n) == lane->ring_length)
+			lane->next_list = 0;
+		lane->posted += n, s->posted += n, room -= n;
 	}
-	lane->next_list = first - lane->ring, lane->unsignalled = lane->signal_every - until_signal;
-	lane->posted += room - left, s->posted += room - left;
-	return as_failure(error);
+	return 0;
 }
 
 static inline int fill_lane(struct stream *s, struct lane *lane)
@@ -98,7 +98,7 @@ static inline int fill_lane(struct stream *s, struct lane *lane)
 		uint32_t room = lane->window - (lane->posted - lane->completed);
 		if (s->credited)
 			room = MIN(room, lane->granted + s->ahead - lane->posted);
-		TRY(lane->list == 1 ? post_lists(s, lane, room, 1) : post_lists(s, lane, room, lane->list));
+		TRY(post_lists(s, lane, room));
 		if (!s->credited)
 			return 0;
 	}
@@ -198,22 +198,29 @@ static int asked(struct stream *s, struct lane *lane, int64_t sent)
 	return 0;
 }
 
+static inline int take_data(struct stream *s, struct lane *lane, const struct ibv_wc *wc, uint64_t next_due)
+{
+	lane->due = next_due;
+	s->received++, s->received_bytes += wc->byte_len - s->link.header;
+	return next_due - lane->told >= s->grant_every ? say(s, lane, GRANT) : 0;
+}
+
 static inline int arrived(struct stream *s, const struct ibv_wc *wc)
 {
 	struct link *l = &s->link;
 	struct lane *lane = lane_of_receive(l, wc);
-	uint32_t tag = has_imm(wc) ? be32toh(wc->imm_data) : make_tag(l, DATA, lane->due);
-	int64_t count = near(tag, lane->due);
 	TRY(add_restock(l, lane, wc->wr_id));
+	if (!has_imm(wc))
+		return take_data(s, lane, wc, lane->due + 1);
+	uint32_t tag = be32toh(wc->imm_data);
+	int64_t count = near(tag, lane->due);
 	if (!in_bout(l, tag))
 		return 0;
 	switch (tag >> 30) {
 	case DATA:
 		if (count != (int64_t)lane->due && !l->lossy)
 			return misplaced(l, lane, lane->due, count);
-		lane->due = MAX((int64_t)lane->due, count + 1);
-		s->received++, s->received_bytes += wc->byte_len - l->header;
-		return lane->due - lane->told >= s->grant_every ? say(s, lane, GRANT) : 0;
+		return take_data(s, lane, wc, MAX((int64_t)lane->due, count + 1));
 	case ASK:
 		TRY(asked(s, lane, count));
 		return say(s, lane, ANSWER);

@@ -118,7 +118,7 @@ func (l *Link) Order(order Order) {
 func (l *Link) receive(number int) verbs.Receive {
 	length := l.ReceiveLength()
 	place := number % (len(l.Mailbox.Bytes) / Stride(length))
-	return verbs.Receive{ID: receiveID | uint64(number), Local: l.Mailbox.Cut(place*Stride(length), length)}
+	return verbs.Receive{ID: receiveID | uint64(place)<<32 | uint64(number), Local: l.Mailbox.Cut(place*Stride(length), length)}
 }
 
 func (l *Link) receiveQueue(lane int) verbs.ReceiveQueue {

@@ -37,9 +37,9 @@ func (t tag) near(count uint64) int64 {
 	return int64(count) + int64(int32((uint32(t)-uint32(count))<<spare)>>spare)
 }
 
-// The ID of a receive is receiveID and its number. The ID of a request holds
-// the bout, the lane, and how many operations its completion confirms: none,
-// for a control message.
+// The ID of a receive is receiveID, its place in the mailbox, and its number.
+// The ID of a request holds the bout, the lane, and how many operations its
+// completion confirms: none, for a control message.
 const receiveID = 1 << 63
 
 func requestID(bout, lane, confirms int) uint64 {
