@@ -33,12 +33,18 @@ const (
 	CreditWaits       CounterClass = "credit-waits"
 )
 
-// IsTotal reports whether the class counts all of a port's traffic one way.
-func (c CounterClass) IsTotal() bool {
+// OfWire reports whether the class tells of the wire, which a port shares with its
+// Ethernet interface. The interface uses the names of other classes for IP alone.
+func (c CounterClass) OfWire() bool {
+	return c != "" && c != Loss && c != NotReady && !c.isTotal()
+}
+
+// isTotal reports whether the class counts all of a port's traffic one way.
+func (c CounterClass) isTotal() bool {
 	return c == SentBytes || c == ReceivedBytes || c == SentPackets || c == ReceivedPackets
 }
 
-func (c CounterClass) isTraffic() bool { return c.IsTotal() || c == PriorityBytes }
+func (c CounterClass) isTraffic() bool { return c.isTotal() || c == PriorityBytes }
 
 // ClassOf returns the class of a counter, or nothing for one that tells nothing.
 func ClassOf(name string) CounterClass { return counterKinds[name].class }
@@ -87,8 +93,10 @@ var counterKinds = expandNames(map[string]counterKind{
 	// bnxt_re; efa shares the names of traffic
 	"tx_bytes": {class: SentBytes}, "rx_bytes": {class: ReceivedBytes},
 	"tx_pkts": {class: SentPackets}, "rx_pkts": {class: ReceivedPackets},
-	"seq_err_naks_rcvd oos_drop_count to_retransmits": {class: Loss},
-	"rnr_naks_rcvd": {class: NotReady},
+	"seq_err_naks_rcvd oos_drop_count to_retransmits":                                 {class: Loss},
+	"rnr_naks_rcvd rx_out_of_buffer":                                                  {class: NotReady},
+	"rx_roce_discards tx_roce_discards":                                               {class: Discards},
+	"pfc_pri%d_rx_duration_us pfc_pri%d_tx_duration_us":                               {class: PauseTime},
 	"rx_cnp_pkts tx_cnp_pkts rx_ecn_marked_pkts":                                      {class: CongestionNotices},
 	"rx_pfc_ena_frames_pri%d tx_pfc_ena_frames_pri%d rx_pause_frames tx_pause_frames": {class: PauseFrames},
 	"rx_bytes_pri%d tx_bytes_pri%d":                                                   {class: PriorityBytes},

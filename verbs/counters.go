@@ -53,7 +53,7 @@ func (c Changes) Total(class CounterClass) (total uint64, known bool) {
 			continue
 		}
 		rise := change.Rise * max(counterKinds[change.Name].unit, 1)
-		if known = true; class == Flaps || class.IsTotal() {
+		if known = true; class == Flaps || class.isTotal() {
 			total = max(total, rise)
 		} else {
 			total += rise

@@ -8,6 +8,9 @@ import (
 // TCPDevice is the device name of the TCP provider.
 const TCPDevice = "tcp"
 
+// EFADriver is the driver of Amazon's Elastic Fabric Adapter.
+const EFADriver = "efa"
+
 // The values of Port.State, Port.LinkLayer and Port.Emulation that fabscope acts on.
 const (
 	StateActive = "active"
@@ -38,8 +41,8 @@ type Port struct {
 	NoRC bool `json:"no_rc,omitempty"`
 	// Emulation is Software or Null, and empty for a real adapter.
 	Emulation string `json:"emulation,omitempty"`
-	// RateGbps is the rate as the port states it, before any line coding. It
-	// means nothing on a Software device.
+	// RateGbps is the link's rate before any line coding, or 0 if that is
+	// unknown. It means nothing on a Software device.
 	RateGbps float64 `json:"rate_gbps"`
 	// Speed names the lanes, as in "4X NDR".
 	Speed  string   `json:"speed,omitempty"`
@@ -128,13 +131,15 @@ func (p Port) Name() string {
 	return fmt.Sprintf("%s:%d", p.Device, p.Number)
 }
 
-// Fabric names the kind of network: "InfiniBand", "RoCE" or "iWARP", or else the link layer.
+// Fabric names the kind of network: "InfiniBand", "RoCE", "iWARP" or "EFA", or else the link layer.
 func (p Port) Fabric() string {
 	switch {
 	case p.IWARP:
 		return "iWARP"
 	case p.LinkLayer == Ethernet:
 		return "RoCE"
+	case p.Driver == EFADriver:
+		return "EFA"
 	}
 	return p.LinkLayer
 }

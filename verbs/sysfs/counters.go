@@ -8,6 +8,15 @@ import (
 	"fabscope/verbs"
 )
 
+// The kernel caches a folder of counters for some milliseconds. Callers allow for
+// the usual time. Past the longest, a count would only seem to stand still.
+const usualLifespan, longestLifespan = 10, 1000
+
+func lifespanOf(folder string) uint64 {
+	milliseconds, _ := readCount(folder + "/lifespan") // 0, where nothing is cached
+	return milliseconds
+}
+
 // A CounterReader reads one port's counters again and again. It holds nothing open.
 type CounterReader struct {
 	files map[string]string
@@ -19,10 +28,8 @@ type CounterReader struct {
 // Counters reads every counter that the driver of a port keeps, and the Ethernet
 // ones that have a class. The port needs only its device and number.
 func (r Root) Counters(port verbs.Port) verbs.Counters {
-	// The kernel caches counters, usually for 10 ms, which callers allow for.
-	const usual, longest = 10, 1000
-	if lifespan, _ := readCount(r.port(port, "hw_counters/lifespan")); lifespan > usual {
-		time.Sleep(time.Duration(min(lifespan, longest)) * time.Millisecond)
+	if lifespan := lifespanOf(r.port(port, "hw_counters")); lifespan > usualLifespan && lifespan <= longestLifespan {
+		time.Sleep(time.Duration(lifespan) * time.Millisecond)
 	}
 	return r.findCounters(port).Read()
 }
@@ -38,18 +45,21 @@ func (r Root) CounterReader(port verbs.Port) CounterReader {
 func (r Root) findCounters(port verbs.Port) CounterReader {
 	reader := CounterReader{files: map[string]string{}, ethernet: ethernetCounters}
 	for _, folder := range []string{r.device(port.Device, "hw_counters"), r.port(port, "counters"), r.port(port, "hw_counters")} {
+		if lifespanOf(folder) > longestLifespan {
+			continue
+		}
 		for _, name := range entryNames(folder) {
 			reader.files[name] = filepath.Join(folder, name)
 		}
 	}
-	delete(reader.files, "lifespan") // how long the kernel caches the others
+	delete(reader.files, "lifespan")
 	if parent := r.parent(port); parent != "" {
 		reader.files["netdev_tx_bytes"] = r.netdev(parent, "statistics/tx_bytes")
 		reader.files["netdev_rx_bytes"] = r.netdev(parent, "statistics/rx_bytes")
 	} else if own := r.ownInterfaces(port); len(own) > 0 && readText(r.port(port, "link_layer")) == verbs.Ethernet {
 		reader.links = own[:1]
 		// One RDMA port may stand for a whole bond, and then its first GID is the bond's.
-		if members := r.bondMembers(readText(r.port(port, "gid_attrs/ndevs/0"))); members != nil {
+		if members := r.bondMembers(r.firstGIDInterface(port)); members != nil {
 			reader.links = members
 		}
 	}
@@ -61,8 +71,7 @@ func (c CounterReader) Read() verbs.Counters {
 	counters := verbs.Counters{}
 	for _, link := range c.links {
 		for name, count := range c.ethernet(link) {
-			// An interface's own totals leave out RDMA traffic, under the same names.
-			if class := verbs.ClassOf(name); class != "" && !class.IsTotal() {
+			if verbs.ClassOf(name).OfWire() {
 				counters[name] += count
 			}
 		}

@@ -84,10 +84,23 @@ func (r Root) interfaces(port verbs.Port) []string {
 }
 
 // ownInterfaces are the adapter's Ethernet or IPoIB interfaces on that port.
+// That of the first GID leads, since the others may stand for virtual functions.
 func (r Root) ownInterfaces(port verbs.Port) []string {
-	return slices.DeleteFunc(entryNames(r.device(port.Device, "device/net")), func(name string) bool {
-		return readText(r.device(port.Device, "device/net", name, "dev_port")) != strconv.Itoa(port.Number-1)
-	})
+	names := entryNames(r.device(port.Device, "device/net"))
+	// Older bnxt_en numbers the ports of the whole card, though each is a device.
+	if len(names) > 1 || exists(r.device(port.Device, "ports/2")) {
+		names = slices.DeleteFunc(names, func(name string) bool {
+			return readText(r.device(port.Device, "device/net", name, "dev_port")) != strconv.Itoa(port.Number-1)
+		})
+	}
+	if i := slices.Index(names, r.firstGIDInterface(port)); i > 0 {
+		names[0], names[i] = names[i], names[0]
+	}
+	return names
+}
+
+func (r Root) firstGIDInterface(port verbs.Port) string {
+	return readText(r.port(port, "gid_attrs/ndevs/0"))
 }
 
 // bondMembers looks one level down too, for a VLAN on a bond.

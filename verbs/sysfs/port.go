@@ -2,6 +2,7 @@ package sysfs
 
 import (
 	"cmp"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -23,19 +24,42 @@ func (r Root) Describe(port *verbs.Port) {
 	r.describeLink(port)
 	r.describeAdapter(port)
 	r.describeNetdev(port)
+	r.correctRate(port)
 }
 
 // describeLink overrules libibverbs, whose old query cannot express the newest speeds.
 func (r Root) describeLink(port *verbs.Port) {
 	port.State = cmp.Or(states[leadingCode(r.port(*port, "state"))], port.State)
 	port.PhysicalState = cmp.Or(physicalStates[leadingCode(r.port(*port, "phys_state"))], port.PhysicalState)
-	port.LinkLayer = cmp.Or(port.LinkLayer, readText(r.port(*port, "link_layer")))
+	port.LinkLayer = cmp.Or(readText(r.port(*port, "link_layer")), port.LinkLayer)
 	if parts := rateSyntax.FindStringSubmatch(readText(r.port(*port, "rate"))); parts != nil {
 		port.RateGbps, _ = strconv.ParseFloat(parts[1], 64)
 		port.Speed = parts[2]
 	}
 	if lid, known := readCount(r.port(*port, "sm_lid")); known && port.LinkLayer == verbs.InfiniBand {
 		port.SMLID = uint16(lid)
+	}
+}
+
+// correctRate replaces the rates that drivers make up. The kernel rounds that of
+// an Ethernet port to InfiniBand's steps, which in older releases end at 100 Gb/s.
+func (r Root) correctRate(port *verbs.Port) {
+	// What a driver states when it does not know.
+	const ethernetDefault, efaDefault = 2.5, 100
+	rate := port.RateGbps
+	switch {
+	case port.Driver == verbs.EFADriver && rate == efaDefault:
+		rate = 0
+	case port.LinkLayer == verbs.Ethernet && port.Emulation == "":
+		if rate == ethernetDefault {
+			rate = 0
+		}
+		if own := r.ownInterfaces(*port); len(own) > 0 {
+			rate = cmp.Or(r.netdevGbps(own[0]), rate)
+		}
+	}
+	if rate != port.RateGbps {
+		port.RateGbps, port.Speed = rate, ""
 	}
 }
 
@@ -48,14 +72,16 @@ func leadingCode(path string) int {
 
 func (r Root) describeAdapter(port *verbs.Port) {
 	port.BoardID = readText(r.device(port.Device, "board_id"))
-	port.LocalCPUs = readText(r.device(port.Device, "device/local_cpulist"))
+	port.Driver = linkName(r.device(port.Device, "device/driver"))
+	function := r.function(port.Device)
+	port.LocalCPUs = readText(function + "/local_cpulist")
 	if node := r.NUMANode(port.Device); node >= 0 {
 		port.NUMANode = &node
 	}
-	if port.Driver = linkName(r.device(port.Device, "device/driver")); linkName(r.device(port.Device, "device/subsystem")) == "pci" {
-		port.PCI, port.PCIe = linkName(r.device(port.Device, "device")), readPCIe(r.device(port.Device, "device"))
+	if linkName(function+"/subsystem") == "pci" {
+		port.PCI, port.PCIe = filepath.Base(function), readPCIe(function)
 	}
-	port.NoRC = port.NoRC || port.Driver == "efa"
+	port.NoRC = port.NoRC || port.Driver == verbs.EFADriver
 	switch description := readText(r.device(port.Device, "node_desc")); {
 	case port.Device == "null0" && port.PCI == "":
 		port.Emulation, port.Driver = verbs.Null, "null"
@@ -64,6 +90,19 @@ func (r Root) describeAdapter(port *verbs.Port) {
 	case description == "rxe" || strings.HasPrefix(port.Device, "rxe") || r.parent(*port) != "":
 		port.Emulation, port.Driver = verbs.Software, "rxe"
 	}
+}
+
+// function is the folder of a device's PCI function. A subfunction has its parent's.
+func (r Root) function(device string) string {
+	link := r.device(device, "device")
+	folder, err := filepath.EvalSymlinks(link)
+	switch {
+	case err != nil:
+		return link
+	case linkName(folder+"/subsystem") == "auxiliary":
+		return filepath.Dir(folder)
+	}
+	return folder
 }
 
 // parent is the network interface under a Soft-RoCE device.
@@ -82,7 +121,7 @@ func (r Root) GIDAttributes(port verbs.Port, index int) (gidType, link string) {
 
 // NUMANode returns the node that a device belongs to, or -1.
 func (r Root) NUMANode(device string) int {
-	node, err := strconv.Atoi(readText(r.device(device, "device/numa_node")))
+	node, err := strconv.Atoi(readText(r.function(device) + "/numa_node"))
 	if err != nil {
 		return -1
 	}

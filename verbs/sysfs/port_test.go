@@ -1,7 +1,6 @@
 package sysfs
 
 import (
-	"maps"
 	"net/netip"
 	"reflect"
 	"slices"
@@ -103,33 +102,49 @@ func TestAVirtualFunctionHasItsParentsLink(t *testing.T) {
 	}
 }
 
-func TestCountersLeaveOutTheUnknown(t *testing.T) {
+func TestASubfunctionSitsWhereItsParentDoes(t *testing.T) {
+	sub := card.Card() + "mlx5_core.sf.2/"
 	r := Root(card.Healthy().With(tree.Tree{
-		card.Port() + "counters/port_xmit_data": "18446744073709551615", card.Port() + "counters/link_downed": "0",
-		card.Port() + "counters/symbol_error": "N/A (no PMA)", card.Port() + "counters/port_xmit_wait": "-> nowhere",
-		card.Port() + "hw_counters/out_of_buffer": "12", card.Port() + "hw_counters/lifespan": "10", card.Port() + "hw_counters/duplicate_request": "5",
-		card.Device() + "ports/2/hw_counters/packet_seq_err": "99",
-		card.Device() + "hw_counters/out_of_buffer":          "111", card.Device() + "hw_counters/np_cnp_sent": "3",
+		"sys/class/infiniband/mlx5_2": "-> ../../../" + sub + "infiniband/mlx5_2", sub + "infiniband/mlx5_2/device": "-> ../../../mlx5_core.sf.2",
+		sub + "subsystem": "-> ../bus/auxiliary", sub + "driver": "-> ../bus/auxiliary/drivers/mlx5_core.sf",
 	}).Plant(t))
-	port := verbs.Port{Device: card.Name(), Number: 1}
-	want := verbs.Counters{"port_xmit_data": 1<<64 - 1, "link_downed": 0, "out_of_buffer": 12, "np_cnp_sent": 3}
-	if got := r.CounterReader(port).Read(); !maps.Equal(got, want) {
-		t.Errorf("sampled %v, want %v", got, want)
-	}
-	if want["duplicate_request"] = 5; !maps.Equal(r.Counters(port), want) {
-		t.Errorf("read %v, want %v", r.Counters(port), want)
+	got, want := verbs.Port{Device: "mlx5_2", Number: 1}, described(t, nil).Adapter
+	want.Driver, want.BoardID = "mlx5_core.sf", ""
+	if r.Describe(&got); !reflect.DeepEqual(got.Adapter, want) {
+		t.Errorf("got  %+v\nwant %+v", got.Adapter, want)
 	}
 }
 
-func TestEthernetCountersAddUpOverABond(t *testing.T) {
-	reader := Root(card.Healthy().With(tree.Tree{
-		card.Port() + "link_layer": "Ethernet", card.Card() + "net/ens1/dev_port": "0", card.Port() + "gid_attrs/ndevs/0": "bond0",
-		"sys/class/net/bond0/bonding/slaves": "ens1 ens2",
-	}).Plant(t)).CounterReader(verbs.Port{Device: card.Name(), Number: 1})
-	reader.ethernet = func(link string) map[string]uint64 {
-		return map[string]uint64{"rx_prio3_pause": map[string]uint64{"ens1": 1, "ens2": 20}[link], "tx_bytes": 7, "ch0_events": 9}
+func TestAnEthernetPortHasTheRateOfItsInterface(t *testing.T) {
+	for name, c := range map[string]struct {
+		stated, megabits string
+		want             float64
+	}{
+		"above an old kernel's steps": {"100 Gb/sec (4X EDR)", "400000", 400},
+		"between two steps":           {"100 Gb/sec (4X EDR)", "50000", 50},
+		"below the first":             {"2.5 Gb/sec (1X SDR)", "1000", 1},
+		"known only to the port":      {"200 Gb/sec (4X HDR)", tree.Absent, 200},
+		"known to neither":            {"2.5 Gb/sec (1X SDR)", "-1", 0},
+	} {
+		got := described(t, tree.Tree{
+			card.Port() + "link_layer": "Ethernet", card.Port() + "rate": c.stated, card.Card() + "net/ens1/dev_port": "0",
+			"sys/class/net/ens1/speed": c.megabits, "sys/class/net/bond0/speed": "800000", "sys/class/net/bond0/mtu": "9000",
+		}, verbs.GID{Interface: "bond0"})
+		if got.RateGbps != c.want {
+			t.Errorf("%s: %g Gb/s, want %g", name, got.RateGbps, c.want)
+		}
 	}
-	if got := reader.Read(); !maps.Equal(got, verbs.Counters{"rx_prio3_pause": 21}) {
-		t.Errorf("got %v", got)
+}
+
+func TestEFAIsNamedAndGivenNoMadeUpRate(t *testing.T) {
+	for stated, want := range map[string]float64{"100 Gb/sec (4X EDR)": 0, "400 Gb/sec (8X HDR)": 400} {
+		// A libibverbs that does not know the type of node leaves it looking like InfiniBand.
+		port := verbs.Port{Device: card.Name(), Number: 1, LinkLayer: verbs.InfiniBand}
+		Root(card.Healthy().With(tree.Tree{
+			card.Card() + "driver": "-> ../efa", card.Port() + "link_layer": "Unknown", card.Port() + "rate": stated,
+		}).Plant(t)).Describe(&port)
+		if !port.NoRC || port.Fabric() != "EFA" || port.LinkLayer != "Unknown" || port.RateGbps != want || want == 0 && port.Speed != "" {
+			t.Errorf("stating %s: %+v", stated, port)
+		}
 	}
 }
