@@ -8,13 +8,13 @@ import (
 // A CounterClass is what a counter means, whatever its driver calls it.
 type CounterClass string
 
-// The counts of traffic. PriorityBytes are those of one Ethernet priority, sent or received.
+// The counts of traffic. priorityBytes are those of one Ethernet priority, sent or received.
 const (
 	SentBytes       CounterClass = "sent-bytes"
 	ReceivedBytes   CounterClass = "received-bytes"
-	SentPackets     CounterClass = "sent-packets"
-	ReceivedPackets CounterClass = "received-packets"
-	PriorityBytes   CounterClass = "priority-bytes"
+	sentPackets     CounterClass = "sent-packets"
+	receivedPackets CounterClass = "received-packets"
+	priorityBytes   CounterClass = "priority-bytes"
 )
 
 // The signs of trouble. Loss is gaps and timeouts in the transport, Discards
@@ -41,10 +41,10 @@ func (c CounterClass) OfWire() bool {
 
 // isTotal reports whether the class counts all of a port's traffic one way.
 func (c CounterClass) isTotal() bool {
-	return c == SentBytes || c == ReceivedBytes || c == SentPackets || c == ReceivedPackets
+	return c == SentBytes || c == ReceivedBytes || c == sentPackets || c == receivedPackets
 }
 
-func (c CounterClass) isTraffic() bool { return c.isTotal() || c == PriorityBytes }
+func (c CounterClass) isTraffic() bool { return c.isTotal() || c == priorityBytes }
 
 // ClassOf returns the class of a counter, or nothing for one that tells nothing.
 func ClassOf(name string) CounterClass { return counterKinds[name].class }
@@ -59,7 +59,16 @@ type counterKind struct {
 	sticksAt uint64
 	wraps    bool
 	priority int
+	gaps     direction
 }
+
+// A direction is the way that the packets went in which a counter finds gaps.
+type direction int
+
+const (
+	toPort direction = iota + 1
+	fromPort
+)
 
 // counterKinds leaves out rxe's completer_retry_err and duplicate_request,
 // which tick on a healthy link. A name with %d stands for one for each priority.
@@ -67,8 +76,8 @@ var counterKinds = expandNames(map[string]counterKind{
 	// Every driver with a counters folder. Traffic has 32 bits only on old devices.
 	"port_xmit_data":                  {class: SentBytes, unit: 4, sticksAt: 1<<32 - 1},
 	"port_rcv_data":                   {class: ReceivedBytes, unit: 4, sticksAt: 1<<32 - 1},
-	"port_xmit_packets":               {class: SentPackets, sticksAt: 1<<32 - 1},
-	"port_rcv_packets":                {class: ReceivedPackets, sticksAt: 1<<32 - 1},
+	"port_xmit_packets":               {class: sentPackets, sticksAt: 1<<32 - 1},
+	"port_rcv_packets":                {class: receivedPackets, sticksAt: 1<<32 - 1},
 	"symbol_error port_rcv_errors":    {class: LinkErrors, sticksAt: 1<<16 - 1},
 	"link_error_recovery":             {class: LinkErrors, sticksAt: 1<<8 - 1},
 	"local_link_integrity_errors":     {class: LinkErrors, sticksAt: 1<<4 - 1},
@@ -78,35 +87,39 @@ var counterKinds = expandNames(map[string]counterKind{
 	"port_xmit_wait":                  {class: CreditWaits, sticksAt: 1<<32 - 1},
 
 	// mlx5, and newer bnxt_re
-	"packet_seq_err out_of_sequence local_ack_timeout_err implied_nak_seq_err": {class: Loss, wraps: true},
-	"out_of_buffer rnr_nak_retry_err":                                          {class: NotReady, wraps: true},
-	"np_cnp_sent rp_cnp_handled np_ecn_marked_roce_packets":                    {class: CongestionNotices},
-	"rx_prio%d_pause tx_prio%d_pause rx_pause_ctrl_phy tx_pause_ctrl_phy":      {class: PauseFrames},
-	"rx_prio%d_pause_duration tx_prio%d_pause_duration":                        {class: PauseTime},
-	"rx_global_pause_duration tx_global_pause_duration":                        {class: PauseTime},
-	"rx_prio%d_bytes tx_prio%d_bytes":                                          {class: PriorityBytes},
-	"rx_crc_errors_phy rx_symbol_err_phy rx_pcs_symbol_err_phy":                {class: LinkErrors},
-	"rx_corrected_bits_phy":                                                    {class: CorrectedBits},
-	"link_down_events_phy":                                                     {class: Flaps},
-	"rx_discards_phy tx_discards_phy":                                          {class: Discards},
+	"out_of_sequence": {class: Loss, wraps: true, gaps: toPort},
+	"packet_seq_err":  {class: Loss, wraps: true, gaps: fromPort},
+	"local_ack_timeout_err implied_nak_seq_err":                           {class: Loss, wraps: true},
+	"out_of_buffer rnr_nak_retry_err":                                     {class: NotReady, wraps: true},
+	"np_cnp_sent rp_cnp_handled np_ecn_marked_roce_packets":               {class: CongestionNotices},
+	"rx_prio%d_pause tx_prio%d_pause rx_pause_ctrl_phy tx_pause_ctrl_phy": {class: PauseFrames},
+	"rx_prio%d_pause_duration tx_prio%d_pause_duration":                   {class: PauseTime},
+	"rx_global_pause_duration tx_global_pause_duration":                   {class: PauseTime},
+	"rx_prio%d_bytes tx_prio%d_bytes":                                     {class: priorityBytes},
+	"rx_crc_errors_phy rx_symbol_err_phy rx_pcs_symbol_err_phy":           {class: LinkErrors},
+	"rx_corrected_bits_phy":                                               {class: CorrectedBits},
+	"link_down_events_phy":                                                {class: Flaps},
+	"rx_discards_phy tx_discards_phy":                                     {class: Discards},
 
 	// bnxt_re; efa shares the names of traffic
 	"tx_bytes": {class: SentBytes}, "rx_bytes": {class: ReceivedBytes},
-	"tx_pkts": {class: SentPackets}, "rx_pkts": {class: ReceivedPackets},
-	"seq_err_naks_rcvd oos_drop_count to_retransmits":                                 {class: Loss},
-	"rnr_naks_rcvd rx_out_of_buffer":                                                  {class: NotReady},
-	"rx_roce_discards tx_roce_discards":                                               {class: Discards},
-	"pfc_pri%d_rx_duration_us pfc_pri%d_tx_duration_us":                               {class: PauseTime},
-	"rx_cnp_pkts tx_cnp_pkts rx_ecn_marked_pkts":                                      {class: CongestionNotices},
+	"tx_pkts": {class: sentPackets}, "rx_pkts": {class: receivedPackets},
+	"oos_drop_count":                                    {class: Loss, gaps: toPort},
+	"seq_err_naks_rcvd":                                 {class: Loss, gaps: fromPort},
+	"to_retransmits":                                    {class: Loss},
+	"rnr_naks_rcvd rx_out_of_buffer":                    {class: NotReady},
+	"rx_roce_discards tx_roce_discards":                 {class: Discards},
+	"pfc_pri%d_rx_duration_us pfc_pri%d_tx_duration_us": {class: PauseTime},
+	"rx_cnp_pkts tx_cnp_pkts rx_ecn_marked_pkts":        {class: CongestionNotices},
 	"rx_pfc_ena_frames_pri%d tx_pfc_ena_frames_pri%d rx_pause_frames tx_pause_frames": {class: PauseFrames},
-	"rx_bytes_pri%d tx_bytes_pri%d":                                                   {class: PriorityBytes},
-	"rx_fcs_err_frames rx_pcs_symbol_err":                                             {class: LinkErrors},
-	"rx_corrected_bits":                                                               {class: CorrectedBits},
-	"link_down_events":                                                                {class: Flaps},
+	"rx_bytes_pri%d tx_bytes_pri%d":       {class: priorityBytes},
+	"rx_fcs_err_frames rx_pcs_symbol_err": {class: LinkErrors},
+	"rx_corrected_bits":                   {class: CorrectedBits},
+	"link_down_events":                    {class: Flaps},
 
 	// irdma
 	"ip4OutOctets ip6OutOctets": {class: SentBytes}, "ip4InOctets ip6InOctets": {class: ReceivedBytes},
-	"ip4OutPkts ip6OutPkts": {class: SentPackets}, "ip4InPkts ip6InPkts": {class: ReceivedPackets},
+	"ip4OutPkts ip6OutPkts": {class: sentPackets}, "ip4InPkts ip6InPkts": {class: receivedPackets},
 	"tcpRetransSegs RetransSegs":                      {class: Loss},
 	"cnpSent cnpHandled RxECNMrkd":                    {class: CongestionNotices},
 	"rx_priority_%d_xoff.nic tx_priority_%d_xoff.nic": {class: PauseFrames},
@@ -118,9 +131,10 @@ var counterKinds = expandNames(map[string]counterKind{
 
 	// rxe counts no bytes, so those of its network interface stand in.
 	"netdev_tx_bytes": {class: SentBytes}, "netdev_rx_bytes": {class: ReceivedBytes},
-	"sent_pkts": {class: SentPackets}, "rcvd_pkts": {class: ReceivedPackets},
-	"rcvd_seq_err out_of_seq_request": {class: Loss},
-	"rcvd_rnr_err send_rnr_err":       {class: NotReady},
+	"sent_pkts": {class: sentPackets}, "rcvd_pkts": {class: receivedPackets},
+	"out_of_seq_request":        {class: Loss, gaps: toPort},
+	"rcvd_seq_err":              {class: Loss, gaps: fromPort},
+	"rcvd_rnr_err send_rnr_err": {class: NotReady},
 })
 
 func expandNames(groups map[string]counterKind) map[string]counterKind {

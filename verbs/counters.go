@@ -78,10 +78,10 @@ func (c Changes) Moved(classes ...CounterClass) Changes {
 // those that the far end found in what it sent. Timeouts tell no direction.
 func (c Changes) Gaps() (inbound, outbound uint64) {
 	for _, change := range c {
-		switch change.Name {
-		case "out_of_sequence", "out_of_seq_request", "oos_drop_count":
+		switch counterKinds[change.Name].gaps {
+		case toPort:
 			inbound += change.Rise
-		case "packet_seq_err", "rcvd_seq_err", "seq_err_naks_rcvd":
+		case fromPort:
 			outbound += change.Rise
 		}
 	}
@@ -91,7 +91,7 @@ func (c Changes) Gaps() (inbound, outbound uint64) {
 // Priority gives the Ethernet priority that carried most of the bytes, where the driver tells.
 func (c Changes) Priority() (priority int, known bool) {
 	var bytes [priorities]uint64
-	for _, change := range c.Moved(PriorityBytes) {
+	for _, change := range c.Moved(priorityBytes) {
 		bytes[counterKinds[change.Name].priority] += change.Rise
 	}
 	most := slices.Max(bytes[:])

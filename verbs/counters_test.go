@@ -48,3 +48,16 @@ func TestOnlyTroubleMatters(t *testing.T) {
 		t.Error("an idle port has a priority")
 	}
 }
+
+func TestGapsHaveADirection(t *testing.T) {
+	for _, names := range [][3]string{
+		{"out_of_sequence", "packet_seq_err", "local_ack_timeout_err"},
+		{"oos_drop_count", "seq_err_naks_rcvd", "to_retransmits"},
+		{"out_of_seq_request", "rcvd_seq_err", "completer_retry_err"},
+	} {
+		changes := Counters{names[0]: 1, names[1]: 20, names[2]: 300}.Since(Counters{names[0]: 0, names[1]: 0, names[2]: 0})
+		if inbound, outbound := changes.Gaps(); inbound != 1 || outbound != 20 {
+			t.Errorf("%q: %d inbound and %d outbound", names, inbound, outbound)
+		}
+	}
+}

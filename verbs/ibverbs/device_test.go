@@ -21,6 +21,7 @@ import (
 	"fabscope/verbs/ibverbs"
 	"fabscope/verbs/internal/conformance"
 	"fabscope/verbs/internal/testport"
+	"fabscope/verbs/sysfs"
 )
 
 // The tests named TestDevice run on the null device here, and on Soft-RoCE from
@@ -117,8 +118,8 @@ func TestDeviceIsDescribed(t *testing.T) {
 	if got.Emulation != verbs.Software || got.LinkLayer != verbs.Ethernet || got.IP != want.Address || !slices.Contains(got.GIDs, want) || got.Limits.SRQDepth == 0 {
 		t.Errorf("%+v", got)
 	}
-	if _, counted := ibverbs.Counters(got)["rcvd_pkts"]; !counted {
-		t.Errorf("counters: %v", ibverbs.Counters(got))
+	if _, counted := sysfs.System.Counters(got)["rcvd_pkts"]; !counted {
+		t.Errorf("counters: %v", sysfs.System.Counters(got))
 	}
 }
 

@@ -108,10 +108,6 @@ func describeDevice(name string, device *C.struct_ibv_device) ([]verbs.Port, err
 }
 
 var (
-	portStates = map[C.int]string{
-		C.IBV_PORT_DOWN: verbs.StateDown, C.IBV_PORT_INIT: verbs.StateInit, C.IBV_PORT_ARMED: verbs.StateArmed,
-		C.IBV_PORT_ACTIVE: verbs.StateActive, C.IBV_PORT_ACTIVE_DEFER: verbs.StateActive,
-	}
 	laneCounts = map[C.uint8_t]int{1: 1, 2: 4, 4: 8, 8: 12, 16: 2}
 	laneSpeeds = map[C.uint8_t]struct {
 		name string
@@ -125,7 +121,7 @@ func queryPort(context *C.struct_ibv_context, port *verbs.Port) error {
 	if err := check("query the port", C.ibv_query_port(context, number, (*C.struct__compat_ibv_port_attr)(unsafe.Pointer(&attr)))); err != nil {
 		return err
 	}
-	port.State, port.PhysicalState = portStates[attr.state], sysfs.PhysicalState(int(attr.phys_state))
+	port.State, port.PhysicalState = sysfs.StateNames(int(attr.state), int(attr.phys_state))
 	port.MTU, port.MaxMTU, port.Limits.MessageSize = mtuBytes(attr.active_mtu), mtuBytes(attr.max_mtu), int(attr.max_msg_sz)
 	switch {
 	case attr.link_layer == C.IBV_LINK_LAYER_ETHERNET:

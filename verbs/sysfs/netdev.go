@@ -2,8 +2,6 @@ package sysfs
 
 import (
 	"math"
-	"net"
-	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,49 +14,12 @@ func (r Root) netdev(name string, parts ...string) string {
 }
 
 func (r Root) describeNetdev(port *verbs.Port) {
-	prefixes := map[string][]netip.Prefix{}
 	for _, name := range r.interfaces(*port) {
-		prefixes[name] = interfacePrefixes(name)
-	}
-	rules := sourceRules()
-	for i, gid := range port.GIDs {
-		if j := slices.IndexFunc(prefixes[gid.Interface], func(p netip.Prefix) bool { return p.Addr() == gid.Address }); j >= 0 {
-			prefix := prefixes[gid.Interface][j]
-			port.GIDs[i].PrefixLength = prefix.Bits()
-			port.GIDs[i].SourceRule = strings.Contains(readText(r.netdev(gid.Interface, "master/uevent")), "DEVTYPE=vrf") ||
-				slices.ContainsFunc(rules, func(rule sourceRule) bool { return rule.ties(prefix, gid.Interface) })
-		}
-	}
-	port.GIDs = ownGIDs(port.GIDs)
-	for _, name := range r.interfaces(*port) {
-		if mtu, here := readCount(r.netdev(name, "mtu")); here && port.Netdev.Name == "" {
+		if mtu, here := readCount(r.netdev(name, "mtu")); here {
 			port.Netdev = verbs.Netdev{Name: name, MTU: int(mtu), RateGbps: r.netdevGbps(name), Bond: r.bondMembers(name)}
-		}
-		for _, prefix := range prefixes[name] {
-			if !port.IP.IsValid() && prefix.Addr().IsGlobalUnicast() {
-				port.IP = prefix.Addr()
-			}
+			return
 		}
 	}
-}
-
-// ownGIDs leaves out the GIDs of other network namespaces, which the kernel
-// shows to all. They still work, so a process with none of its own keeps them.
-func ownGIDs(gids []verbs.GID) []verbs.GID {
-	ownLinks := map[string]bool{}
-	var routable bool
-	for _, gid := range gids {
-		if gid.PrefixLength > 0 {
-			ownLinks[gid.Interface], routable = true, routable || !gid.Address.IsLinkLocalUnicast()
-		}
-	}
-	return slices.DeleteFunc(gids, func(gid verbs.GID) bool {
-		// A port makes a link-local GID of its own, which the interface need not have.
-		if gid.Address.IsLinkLocalUnicast() {
-			return routable && gid.Interface != "" && !ownLinks[gid.Interface]
-		}
-		return routable && gid.PrefixLength == 0
-	})
 }
 
 // netdevGbps is 0 where the speed is unreadable or -1, which old kernels print unsigned.
@@ -117,30 +78,4 @@ func (r Root) bondMembers(name string) []string {
 		}
 	}
 	return nil
-}
-
-func interfacePrefixes(name string) []netip.Prefix {
-	link, err := net.InterfaceByName(name)
-	if err != nil {
-		return nil
-	}
-	addresses, _ := link.Addrs() // none, if they cannot be read
-	var prefixes []netip.Prefix
-	for _, address := range addresses {
-		if prefix, err := netip.ParsePrefix(address.String()); err == nil {
-			prefixes = append(prefixes, prefix)
-		}
-	}
-	return prefixes
-}
-
-// A sourceRule is a routing rule that goes by source address or outgoing interface.
-type sourceRule struct {
-	from netip.Prefix
-	out  string
-}
-
-// ties reports whether the rule tells an address from the others of its subnet.
-func (rule sourceRule) ties(address netip.Prefix, link string) bool {
-	return rule.out == link || rule.from.Contains(address.Addr()) && rule.from.Bits() > address.Bits()
 }

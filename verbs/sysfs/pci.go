@@ -54,22 +54,19 @@ var slowRootPort = regexp.MustCompile(`^0x8086 0x[26]f0[1-9a-e]$`)
 
 // RelaxedOrderingHurts reports whether this host has one of the Intel root
 // ports (Haswell and Broadwell) that slow down under relaxed ordering.
-func (r Root) RelaxedOrderingHurts() bool {
-	return slices.ContainsFunc(entryNames(r.path("sys/bus/pci/devices")), func(address string) bool {
-		folder := r.path("sys/bus/pci/devices", address)
-		return slowRootPort.MatchString(readText(folder+"/vendor") + " " + readText(folder+"/device"))
-	})
-}
+func (r Root) RelaxedOrderingHurts() bool { return r.countPCI("device", slowRootPort) > 0 }
 
 // gpuKind matches the vendor and class of NVIDIA's and AMD's display
 // controllers and accelerators. A server's own VGA chip is from neither.
 var gpuKind = regexp.MustCompile(`^0x(10de|1002) 0x(03|12)`)
 
 // GPUs counts the host's GPUs.
-func (r Root) GPUs() int {
-	var count int
+func (r Root) GPUs() int { return r.countPCI("class", gpuKind) }
+
+// countPCI counts the devices whose vendor and other attribute match, with a space between them.
+func (r Root) countPCI(attribute string, kind *regexp.Regexp) (count int) {
 	for _, address := range entryNames(r.path("sys/bus/pci/devices")) {
-		if folder := r.path("sys/bus/pci/devices", address); gpuKind.MatchString(readText(folder+"/vendor") + " " + readText(folder+"/class")) {
+		if folder := r.path("sys/bus/pci/devices", address); kind.MatchString(readText(folder+"/vendor") + " " + readText(folder+"/"+attribute)) {
 			count++
 		}
 	}

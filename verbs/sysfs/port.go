@@ -2,7 +2,6 @@ package sysfs
 
 import (
 	"cmp"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -16,13 +15,14 @@ var (
 	physicalStates = map[int]string{1: "sleep", 2: "polling", 3: "disabled", 4: "training", 5: "link-up", 6: "recovering", 7: "testing"}
 )
 
-// PhysicalState names one of the kernel's physical states of a port.
-func PhysicalState(code int) string { return physicalStates[code] }
+// StateNames names the kernel's codes for the state and the physical state of a port.
+func StateNames(state, physical int) (string, string) { return states[state], physicalStates[physical] }
 
 // Describe adds what the kernel says to a port that has its name, number and GIDs.
 func (r Root) Describe(port *verbs.Port) {
 	r.describeLink(port)
 	r.describeAdapter(port)
+	r.describeAddresses(port)
 	r.describeNetdev(port)
 	r.correctRate(port)
 }
@@ -68,62 +68,4 @@ func leadingCode(path string) int {
 	text, _, _ := strings.Cut(readText(path), ":")
 	code, _ := strconv.Atoi(text) // 0 is no state
 	return code
-}
-
-func (r Root) describeAdapter(port *verbs.Port) {
-	port.BoardID = readText(r.device(port.Device, "board_id"))
-	port.Driver = linkName(r.device(port.Device, "device/driver"))
-	function := r.function(port.Device)
-	port.LocalCPUs = readText(function + "/local_cpulist")
-	if node := r.NUMANode(port.Device); node >= 0 {
-		port.NUMANode = &node
-	}
-	if linkName(function+"/subsystem") == "pci" {
-		port.PCI, port.PCIe = filepath.Base(function), readPCIe(function)
-	}
-	port.NoRC = port.NoRC || port.Driver == verbs.EFADriver
-	switch description := readText(r.device(port.Device, "node_desc")); {
-	case port.Device == "null0" && port.PCI == "":
-		port.Emulation, port.Driver = verbs.Null, "null"
-	case strings.HasPrefix(description, "Software iWARP") || strings.HasPrefix(port.Device, "siw"):
-		port.Emulation, port.Driver = verbs.Software, "siw"
-	case description == "rxe" || strings.HasPrefix(port.Device, "rxe") || r.parent(*port) != "":
-		port.Emulation, port.Driver = verbs.Software, "rxe"
-	}
-}
-
-// function is the folder of a device's PCI function. A subfunction has its parent's.
-func (r Root) function(device string) string {
-	link := r.device(device, "device")
-	folder, err := filepath.EvalSymlinks(link)
-	switch {
-	case err != nil:
-		return link
-	case linkName(folder+"/subsystem") == "auxiliary":
-		return filepath.Dir(folder)
-	}
-	return folder
-}
-
-// parent is the network interface under a Soft-RoCE device.
-func (r Root) parent(port verbs.Port) string { return readText(r.device(port.Device, "parent")) }
-
-// GIDAttributes returns the type and the network interface of a GID.
-func (r Root) GIDAttributes(port verbs.Port, index int) (gidType, link string) {
-	if port.LinkLayer != verbs.Ethernet {
-		return verbs.GIDInfiniBand, ""
-	}
-	if gidType = verbs.GIDRoCEv1; readText(r.port(port, "gid_attrs/types", strconv.Itoa(index))) == verbs.GIDRoCEv2 {
-		gidType = verbs.GIDRoCEv2
-	}
-	return gidType, readText(r.port(port, "gid_attrs/ndevs", strconv.Itoa(index)))
-}
-
-// NUMANode returns the node that a device belongs to, or -1.
-func (r Root) NUMANode(device string) int {
-	node, err := strconv.Atoi(readText(r.function(device) + "/numa_node"))
-	if err != nil {
-		return -1
-	}
-	return node
 }

@@ -1,0 +1,31 @@
+package verbs
+
+import "net/netip"
+
+// A Path is how one end reaches the other: every choice made before a device
+// is opened. It holds for all of that device's queue pairs.
+type Path struct {
+	Device string `json:"device"`
+	Port   int    `json:"port"`
+	// Dials is set at the end that calls, where connecting takes a call.
+	Dials bool `json:"dials,omitempty"`
+	// PeerAddress is the far agent's host:port, which TCP dials.
+	PeerAddress string `json:"peer_address,omitempty"`
+	// RDMACM connects through librdmacm, from LocalIP.
+	RDMACM  bool       `json:"rdma_cm,omitempty"`
+	LocalIP netip.Addr `json:"local_ip,omitzero"`
+	// Global addresses the far end by PeerGID, and not by PeerLID alone.
+	Global       bool       `json:"global,omitempty"`
+	GIDIndex     int        `json:"gid_index"`
+	PeerGID      netip.Addr `json:"peer_gid,omitzero"`
+	PeerLID      uint16     `json:"peer_lid,omitempty"`
+	MTU          int        `json:"mtu,omitempty"`
+	PKeyIndex    int        `json:"pkey_index,omitempty"`
+	ServiceLevel int        `json:"sl,omitempty"`
+	TrafficClass int        `json:"tclass,omitempty"`
+	// AckTimeout is the exponent n of 4.096 µs × 2^n.
+	AckTimeout int `json:"ack_timeout,omitempty"`
+	Retries    int `json:"retries,omitempty"`
+	ReadsOut   int `json:"reads_out,omitempty"`
+	ReadsIn    int `json:"reads_in,omitempty"`
+}

@@ -1,0 +1,91 @@
+package sysfs
+
+import (
+	"net"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+
+	"fabscope/verbs"
+)
+
+// GIDAttributes returns the type and the network interface of a GID.
+func (r Root) GIDAttributes(port verbs.Port, index int) (gidType, link string) {
+	if port.LinkLayer != verbs.Ethernet {
+		return verbs.GIDInfiniBand, ""
+	}
+	if gidType = verbs.GIDRoCEv1; readText(r.port(port, "gid_attrs/types", strconv.Itoa(index))) == verbs.GIDRoCEv2 {
+		gidType = verbs.GIDRoCEv2
+	}
+	return gidType, readText(r.port(port, "gid_attrs/ndevs", strconv.Itoa(index)))
+}
+
+func (r Root) describeAddresses(port *verbs.Port) {
+	prefixes := map[string][]netip.Prefix{}
+	for _, name := range r.interfaces(*port) {
+		prefixes[name] = interfacePrefixes(name)
+	}
+	rules := sourceRules()
+	for i, gid := range port.GIDs {
+		if j := slices.IndexFunc(prefixes[gid.Interface], func(p netip.Prefix) bool { return p.Addr() == gid.Address }); j >= 0 {
+			prefix := prefixes[gid.Interface][j]
+			port.GIDs[i].PrefixLength = prefix.Bits()
+			port.GIDs[i].SourceRule = strings.Contains(readText(r.netdev(gid.Interface, "master/uevent")), "DEVTYPE=vrf") ||
+				slices.ContainsFunc(rules, func(rule sourceRule) bool { return rule.ties(prefix, gid.Interface) })
+		}
+	}
+	port.GIDs = ownGIDs(port.GIDs)
+	for _, name := range r.interfaces(*port) {
+		for _, prefix := range prefixes[name] {
+			if !port.IP.IsValid() && prefix.Addr().IsGlobalUnicast() {
+				port.IP = prefix.Addr()
+			}
+		}
+	}
+}
+
+// ownGIDs leaves out the GIDs of other network namespaces, which the kernel
+// shows to all. They still work, so a process with none of its own keeps them.
+func ownGIDs(gids []verbs.GID) []verbs.GID {
+	ownLinks := map[string]bool{}
+	var routable bool
+	for _, gid := range gids {
+		if gid.PrefixLength > 0 {
+			ownLinks[gid.Interface], routable = true, routable || !gid.Address.IsLinkLocalUnicast()
+		}
+	}
+	return slices.DeleteFunc(gids, func(gid verbs.GID) bool {
+		// A port makes a link-local GID of its own, which the interface need not have.
+		if gid.Address.IsLinkLocalUnicast() {
+			return routable && gid.Interface != "" && !ownLinks[gid.Interface]
+		}
+		return routable && gid.PrefixLength == 0
+	})
+}
+
+func interfacePrefixes(name string) []netip.Prefix {
+	link, err := net.InterfaceByName(name)
+	if err != nil {
+		return nil
+	}
+	addresses, _ := link.Addrs() // none, if they cannot be read
+	var prefixes []netip.Prefix
+	for _, address := range addresses {
+		if prefix, err := netip.ParsePrefix(address.String()); err == nil {
+			prefixes = append(prefixes, prefix)
+		}
+	}
+	return prefixes
+}
+
+// A sourceRule is a routing rule that goes by source address or outgoing interface.
+type sourceRule struct {
+	from netip.Prefix
+	out  string
+}
+
+// ties reports whether the rule tells an address from the others of its subnet.
+func (rule sourceRule) ties(address netip.Prefix, link string) bool {
+	return rule.out == link || rule.from.Contains(address.Addr()) && rule.from.Bits() > address.Bits()
+}
