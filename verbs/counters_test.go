@@ -16,6 +16,9 @@ func TestCounterTotals(t *testing.T) {
 		"bytes counted twice":       {Counters{"port_rcv_data": 0, "rx_bytes": 0}, Counters{"port_rcv_data": 10, "rx_bytes": 40}, ReceivedBytes, 40},
 		"a flap counted twice":      {Counters{"link_downed": 0, "link_down_events_phy": 4}, Counters{"link_downed": 1, "link_down_events_phy": 5}, Flaps, 1},
 		"pauses of two priorities":  {Counters{"rx_prio3_pause_duration": 0, "rx_prio4_pause_duration": 0}, Counters{"rx_prio3_pause_duration": 5, "rx_prio4_pause_duration": 6}, PauseTime, 11},
+		"bnxt_re's pauses":          {Counters{"pfc_pri3_rx_duration_us": 2}, Counters{"pfc_pri3_rx_duration_us": 9}, PauseTime, 7},
+		"bnxt_re's discards":        {Counters{"rx_roce_discards": 0}, Counters{"rx_roce_discards": 4}, Discards, 4},
+		"bnxt_re without a receive": {Counters{"rx_out_of_buffer": 1}, Counters{"rx_out_of_buffer": 3}, NotReady, 2},
 		"still":                     {Counters{"cnpSent": 3}, Counters{"cnpSent": 3}, CongestionNotices, 0},
 		"read only once":            {nil, Counters{"symbol_error": 9}, LinkErrors, unknown},
 		"reset":                     {Counters{"packet_seq_err": 900}, Counters{"packet_seq_err": 2}, Loss, unknown},
@@ -43,5 +46,18 @@ func TestOnlyTroubleMatters(t *testing.T) {
 	}
 	if _, known := before.Since(before).Priority(); known {
 		t.Error("an idle port has a priority")
+	}
+}
+
+func TestGapsHaveADirection(t *testing.T) {
+	for _, names := range [][3]string{
+		{"out_of_sequence", "packet_seq_err", "local_ack_timeout_err"},
+		{"oos_drop_count", "seq_err_naks_rcvd", "to_retransmits"},
+		{"out_of_seq_request", "rcvd_seq_err", "completer_retry_err"},
+	} {
+		changes := Counters{names[0]: 1, names[1]: 20, names[2]: 300}.Since(Counters{names[0]: 0, names[1]: 0, names[2]: 0})
+		if inbound, outbound := changes.Gaps(); inbound != 1 || outbound != 20 {
+			t.Errorf("%q: %d inbound and %d outbound", names, inbound, outbound)
+		}
 	}
 }

@@ -8,6 +8,9 @@ import (
 // TCPDevice is the device name of the TCP provider.
 const TCPDevice = "tcp"
 
+// EFADriver is the driver of Amazon's Elastic Fabric Adapter.
+const EFADriver = "efa"
+
 // The values of Port.State, Port.LinkLayer and Port.Emulation that fabscope acts on.
 const (
 	StateActive = "active"
@@ -38,8 +41,8 @@ type Port struct {
 	NoRC bool `json:"no_rc,omitempty"`
 	// Emulation is Software or Null, and empty for a real adapter.
 	Emulation string `json:"emulation,omitempty"`
-	// RateGbps is the rate as the port states it, before any line coding. It
-	// means nothing on a Software device.
+	// RateGbps is the link's rate before any line coding, or 0 if that is
+	// unknown. It means nothing on a Software device.
 	RateGbps float64 `json:"rate_gbps"`
 	// Speed names the lanes, as in "4X NDR".
 	Speed  string   `json:"speed,omitempty"`
@@ -128,13 +131,15 @@ func (p Port) Name() string {
 	return fmt.Sprintf("%s:%d", p.Device, p.Number)
 }
 
-// Fabric names the kind of network: "InfiniBand", "RoCE" or "iWARP", or else the link layer.
+// Fabric names the kind of network: "InfiniBand", "RoCE", "iWARP" or "EFA", or else the link layer.
 func (p Port) Fabric() string {
 	switch {
 	case p.IWARP:
 		return "iWARP"
 	case p.LinkLayer == Ethernet:
 		return "RoCE"
+	case p.Driver == EFADriver:
+		return "EFA"
 	}
 	return p.LinkLayer
 }
@@ -150,31 +155,3 @@ func (p Port) KnownGbps() float64 {
 
 // Active reports whether the port can carry traffic.
 func (p Port) Active() bool { return p.State == StateActive }
-
-// A Path is how one end reaches the other: every choice made before a device
-// is opened. It holds for all of that device's queue pairs.
-type Path struct {
-	Device string `json:"device"`
-	Port   int    `json:"port"`
-	// Dials is set at the end that calls, where connecting takes a call.
-	Dials bool `json:"dials,omitempty"`
-	// PeerAddress is the far agent's host:port, which TCP dials.
-	PeerAddress string `json:"peer_address,omitempty"`
-	// RDMACM connects through librdmacm, from LocalIP.
-	RDMACM  bool       `json:"rdma_cm,omitempty"`
-	LocalIP netip.Addr `json:"local_ip,omitzero"`
-	// Global addresses the far end by PeerGID, and not by PeerLID alone.
-	Global       bool       `json:"global,omitempty"`
-	GIDIndex     int        `json:"gid_index"`
-	PeerGID      netip.Addr `json:"peer_gid,omitzero"`
-	PeerLID      uint16     `json:"peer_lid,omitempty"`
-	MTU          int        `json:"mtu,omitempty"`
-	PKeyIndex    int        `json:"pkey_index,omitempty"`
-	ServiceLevel int        `json:"sl,omitempty"`
-	TrafficClass int        `json:"tclass,omitempty"`
-	// AckTimeout is the exponent n of 4.096 µs × 2^n.
-	AckTimeout int `json:"ack_timeout,omitempty"`
-	Retries    int `json:"retries,omitempty"`
-	ReadsOut   int `json:"reads_out,omitempty"`
-	ReadsIn    int `json:"reads_in,omitempty"`
-}
