@@ -44,13 +44,6 @@ func (g glance) take(ctx context.Context) []portLoad {
 	return loads
 }
 
-func pause(ctx context.Context, length time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(length):
-	}
-}
-
 // busyPorts samples the ports that each rank is about to load, and warns of
 // those that carry other traffic. With refuse, the first of them is the error
 // instead. It takes no time where no port's rate is known.

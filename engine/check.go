@@ -2,9 +2,7 @@ package engine
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
-	"slices"
 
 	"fabscope/peers"
 )
@@ -12,25 +10,20 @@ import (
 // A checker carries out a check: it examines each node once, and then each
 // link from the near node to a peer.
 type checker struct {
-	node *Node
-	run  *Run
+	desk
 	plan Plan
-	job  peers.Job
 	// near is the address of the node that every link starts from, or "" for this one.
 	near  string
 	peers []string
 
-	// result's lists are only appended to, so snapshots can share them.
-	result   Result
-	noted    map[Finding]bool
 	examined []*examinee
 	progress float64
 	// unreached holds the findings about peers that could not be hired.
 	unreached []Finding
 }
 
-func (n *Node) directCheck(ctx context.Context, run *Run, plan Plan, result Result) {
-	c := &checker{node: n, run: run, plan: plan, job: peers.Job{ID: rand.Text(), Title: "check"}, result: result, noted: map[Finding]bool{}}
+func directCheck(ctx context.Context, at desk, plan Plan) {
+	c := &checker{desk: at, plan: plan}
 	err := plan.Check()
 	switch c.cast(); {
 	case err != nil:
@@ -41,7 +34,7 @@ func (n *Node) directCheck(ctx context.Context, run *Run, plan Plan, result Resu
 		c.watchNodes(ctx)
 	}
 	c.conclude(err, ctx.Err() != nil)
-	run.publish(Snapshot{Phase: Finished, Result: c.result, Progress: 1})
+	c.run.publish(Snapshot{Phase: Finished, Result: c.result, Progress: 1})
 }
 
 // cast decides who takes part. A login node, which has no adapter, only directs.
@@ -135,13 +128,11 @@ func (c *checker) begin(what string) {
 }
 
 func (c *checker) publish(live *Point) {
-	r := c.result
-	r.Steps, r.Findings, r.Links, r.Suspects, r.Nodes = slices.Clip(r.Steps), slices.Clip(r.Findings), slices.Clip(r.Links), slices.Clip(r.Suspects), slices.Clip(r.Nodes)
 	phase := Measuring
-	if len(r.Steps) == 0 {
+	if len(c.result.Steps) == 0 {
 		phase = Connecting
 	}
-	c.run.publish(Snapshot{Phase: phase, Result: r, Live: live, Progress: min(c.progress, 1)})
+	c.run.publish(Snapshot{Phase: phase, Result: c.result, Live: live, Progress: min(c.progress, 1)})
 }
 
 // step shows a layer that has ended, at the place given. Its findings are the caller's to note.
@@ -152,14 +143,6 @@ func (c *checker) step(at Step, layer inspection) {
 	}
 	c.result.Steps = append(c.result.Steps, at)
 	c.publish(nil)
-}
-
-func (c *checker) note(findings ...Finding) {
-	for _, f := range findings {
-		if !c.noted[f] {
-			c.noted[f], c.result.Findings = true, append(c.result.Findings, f)
-		}
-	}
 }
 
 // blame notes the findings, and makes a suspect of the first that is more than information.

@@ -64,9 +64,8 @@ func (l *linkCheck) count(ctx context.Context) (now [2]*facts) {
 	if l.route.overTCP() {
 		return now
 	}
-	if counts, err := l.ranks.count(ctx, l.route.portNames()); err == nil {
-		return counts
-	}
+	counts, _ := l.ranks.count(ctx, l.route.ports[0].Name(), l.route.ports[1].Name())
+	copy(now[:], counts)
 	return now
 }
 

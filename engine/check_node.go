@@ -47,7 +47,7 @@ type visit struct {
 func (c *checker) visit(ctx context.Context, address string, s survey) visit {
 	alone := newCrew()
 	defer alone.close()
-	if err := alone.hire(ctx, c.node.agent, address, c.job); err != nil {
+	if err := alone.hire(ctx, c.node, address, c.job); err != nil {
 		return visit{err: err}
 	}
 	all, err := alone.surveyAll(ctx, s)

@@ -8,11 +8,8 @@ import (
 	"fabscope/verbs"
 )
 
-const (
-	// shortestWatch is how long the counters are watched when no time is given.
-	shortestWatch = 100 * time.Millisecond
-	visitsAtOnce  = 64
-)
+// shortestWatch is how long the counters are watched when no time is given.
+const shortestWatch = 100 * time.Millisecond
 
 // watchNodes is the check without traffic. Nodes are visited twice and not held
 // in between, so that a long watch keeps nobody from their agents.
@@ -29,10 +26,8 @@ func (c *checker) watchNodes(ctx context.Context) {
 	})
 	c.begin("watching the counters")
 	began := time.Now()
-	select {
-	case <-ctx.Done():
+	if pause(ctx, max(c.plan.duration(), shortestWatch)); ctx.Err() != nil {
 		return
-	case <-time.After(max(c.plan.duration(), shortestWatch)):
 	}
 	c.visitAll(ctx, reached, survey{Counters: true}, func(i int, v visit) {
 		if v.err != nil {
@@ -47,19 +42,12 @@ func (c *checker) watchNodes(ctx context.Context) {
 
 // visitAll visits several nodes at a time, and hands the visits over in order.
 func (c *checker) visitAll(ctx context.Context, addresses []string, s survey, take func(int, visit)) {
-	visits, seats := make([]chan visit, len(addresses)), make(chan struct{}, visitsAtOnce)
+	const visitsAtOnce = 64
+	visits := make([]chan visit, len(addresses))
 	for i := range visits {
 		visits[i] = make(chan visit, 1)
 	}
-	go func() {
-		for i, address := range addresses {
-			seats <- struct{}{}
-			go func() {
-				visits[i] <- c.visit(ctx, address, s)
-				<-seats
-			}()
-		}
-	}()
+	go inParallel(counting(0, len(addresses)-1), visitsAtOnce, func(i int) { visits[i] <- c.visit(ctx, addresses[i], s) })
 	for i, visited := range visits {
 		take(i, <-visited)
 	}

@@ -40,9 +40,9 @@ func (l *linkCheck) soak(ctx context.Context, peer string, share float64) {
 
 // follow makes a pair run, whose progress and timeline show as the check's own.
 func (l *linkCheck) follow(ctx context.Context, p Plan, share float64) Result {
-	inner, start := newRun(func() {}), l.progress
+	inner, start := innerRun(), l.progress
 	inner.began, inner.timeline = l.run.began, l.run.Snapshot().Result.Timeline
-	d := l.node.newDirector(inner, p, l.node.emptyResult(p))
+	d := newDirector(l.node.newDesk(inner, p), p)
 	d.job, d.view.glanced = l.job, true
 	go func() {
 		defer close(inner.done)

@@ -95,7 +95,7 @@ func TestAStoppedCheckGivesNoVerdictAndFreesItsPeer(t *testing.T) {
 
 // judged is the check without traffic of nodes with these ports.
 func judged(t *testing.T, text string, nodes ...[]verbs.Port) Result {
-	c := &checker{run: newRun(func() {}), plan: planOf(t, "check passive "+text), noted: map[Finding]bool{}, peers: make([]string, len(nodes)-1)}
+	c := &checker{desk: desk{run: innerRun()}, plan: planOf(t, "check passive "+text), peers: make([]string, len(nodes)-1)}
 	for i, ports := range nodes {
 		c.examine(peers.Node{ID: twoNames[i], Name: twoNames[i]}, &facts{Ports: ports}, c.plan.Device)
 	}

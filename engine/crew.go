@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"fabscope/peers"
@@ -20,19 +21,6 @@ type crew struct {
 	releasing bool
 }
 
-type member struct {
-	line *peers.Line
-	name string
-	// local is set for this node's own rank.
-	local bool
-	// gone is why the rank can no longer answer.
-	gone error
-	// failed is set if gone is the rank's own word, after which it can still be released.
-	failed bool
-}
-
-func (m *member) report() NodeReport { return NodeReport{Name: m.name, Address: m.line.Peer().Address} }
-
 // answerLimit bounds the wait for a rank that is alive but stuck. One that has
 // died or gone silent is noticed by its line, much sooner.
 const answerLimit = 30 * time.Second
@@ -43,29 +31,38 @@ func newCrew() *crew {
 	return c
 }
 
-// hire adds the agent at an address, or this one for "".
-func (c *crew) hire(ctx context.Context, agent *peers.Agent, address string, job peers.Job) error {
-	if address != "" {
-		addresses, err := peers.Expand([]string{address})
-		if err != nil || len(addresses) != 1 {
-			return misused("name one node", "%q is not the address of a peer", address)
-		}
-		address = addresses[0]
+// muster makes a crew of held ranks. Once disband has returned, they can join another.
+func muster(members ...*member) (c *crew, disband func()) {
+	c = newCrew()
+	c.members = members
+	var listening sync.WaitGroup
+	for i, m := range members {
+		listening.Go(func() { forward(c.listening, m.line, i, c.replies) })
 	}
-	line, err := agent.Hire(ctx, address, job)
+	return c, func() { c.dismiss(); listening.Wait() }
+}
+
+// hire adds a peer's agent, or this one for "".
+func (c *crew) hire(ctx context.Context, n *Node, peer string, job peers.Job) error {
+	address, err := addressOf(peer)
 	if err != nil {
 		return err
 	}
-	go forward(c.listening, line, len(c.members), c.replies)
-	c.members = append(c.members, &member{line: line, name: line.Peer().Name, local: address == ""})
-	return nil
+	m, err := n.hire(ctx, address, job)
+	if err == nil {
+		c.add(m)
+	}
+	return err
+}
+
+func (c *crew) add(m *member) {
+	go forward(c.listening, m.line, len(c.members), c.replies)
+	c.members = append(c.members, m)
 }
 
 func (c *crew) close() {
 	c.dismiss()
-	for _, m := range c.members {
-		_ = m.line.Close() // the rank frees itself either way
-	}
+	hangUp(c.members)
 }
 
 // tell sends an order. If it cannot be sent, the wait for the answer says why.
@@ -110,6 +107,22 @@ func (c *crew) await(ctx context.Context, limit time.Duration, ranks []int, take
 	return nil
 }
 
+// ask gives every rank its order, and returns the replies that answer them, as far as they came.
+func (c *crew) ask(ctx context.Context, limit time.Duration, orderFor func(rank int) order, answers func(rank int, r reply) bool) ([]reply, error) {
+	for rank := range c.members {
+		c.tell(rank, orderFor(rank))
+	}
+	replies := make([]reply, len(c.members))
+	err := c.await(ctx, limit, c.everyone(), func(rank int, r reply) bool {
+		answered := answers(rank, r)
+		if answered {
+			replies[rank] = r
+		}
+		return answered
+	})
+	return replies, err
+}
+
 // gather is await for winding down: it goes on with the other ranks when one is gone.
 func (c *crew) gather(limit time.Duration, ranks []int, take func(rank int, r reply) bool) error {
 	answered := make([]bool, len(c.members))
@@ -138,58 +151,6 @@ func (c *crew) lost() error {
 	return nil
 }
 
-// surveyAll returns each rank's facts, made safe to show.
-func (c *crew) surveyAll(ctx context.Context, s survey) ([]*facts, error) {
-	if err := c.lost(); err != nil {
-		return nil, err
-	}
-	all := make([]*facts, len(c.members))
-	for rank := range c.members {
-		c.tell(rank, order{Survey: &s})
-	}
-	return all, c.await(ctx, answerLimit, c.everyone(), func(rank int, r reply) bool {
-		if r.Facts != nil {
-			all[rank] = r.Facts.admitted()
-		}
-		return r.Facts != nil
-	})
-}
-
-// release has the ranks free what they set up, even after a failure. It returns
-// what each member saw then, or nil for one that did not say.
-func (c *crew) release(limit time.Duration, ranks []int, e ending) []*facts {
-	for _, rank := range ranks {
-		if m := c.members[rank]; m.failed {
-			m.gone, m.failed = nil, false
-		}
-		c.tell(rank, order{End: &e})
-	}
-	c.releasing = true
-	defer func() { c.releasing = false }()
-	after := make([]*facts, len(c.members))
-	_ = c.gather(limit, ranks, func(rank int, r reply) bool { // the member keeps why it is gone
-		if r.Ended != nil {
-			after[rank] = r.Ended.admitted()
-		}
-		return r.Ended != nil
-	})
-	return after
-}
-
-// admitted makes a rank's facts safe to show.
-func (f *facts) admitted() *facts {
-	makePrintable(&f.Kernel)
-	f.System = f.System.printable()
-	printablePorts(f.Ports)
-	for i := range f.Broken {
-		foreign := f.Broken[i].Severity == Info
-		if admitFailure(&f.Broken[i]); foreign {
-			f.Broken[i].Severity = Info
-		}
-	}
-	return f
-}
-
 func failureIn(next arrival[reply]) error {
 	f := next.message.Failure
 	if f == nil {
@@ -201,8 +162,4 @@ func failureIn(next arrival[reply]) error {
 	return f
 }
 
-// admitFailure makes a rank's failure safe to show, and a failure whatever it calls itself.
-func admitFailure(f *Finding) {
-	f.Severity = Fail
-	makePrintable(&f.ID, &f.Node, &f.Device, &f.Message, &f.Remedy)
-}
+func (c *crew) names() [2]string { return [2]string{c.members[0].name, c.members[1].name} }

@@ -2,10 +2,8 @@ package engine
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"slices"
-	"time"
 
 	"fabscope/peers"
 	"fabscope/verbs"
@@ -13,24 +11,20 @@ import (
 
 // A director carries out one plan. It steers the ranks and never measures.
 type director struct {
+	desk
 	*crew
-	node *Node
-	run  *Run
 	// asked is the plan as given, and terms has it with every choice made.
 	asked Plan
 	terms terms
 	route route
 	ends  [2]end
-	// job is the same for every attempt, so that an agent still held by the last admits the next.
-	job peers.Job
 	// keepsRanks is set where another plan may follow on the same ranks.
 	keepsRanks bool
 	uncounted  bool
 
-	result Result
-	view   view
-	bouts  int
-	pace   pace
+	view  view
+	bouts int
+	pace  pace
 	// proven is the largest message that has got through, or -1.
 	proven int
 	// breakdown is the bout that ended the last attempt in a fault, if one did.
@@ -45,18 +39,15 @@ type end struct {
 	shape shape
 }
 
-func (n *Node) newDirector(run *Run, plan Plan, result Result) *director {
-	return &director{
-		node: n, run: run, asked: plan, result: result,
-		view: view{phase: Connecting, planned: result.Settings.pointCount()},
-	}
+func newDirector(at desk, plan Plan) *director {
+	return &director{desk: at, asked: plan, view: view{phase: Connecting, planned: at.result.Settings.pointCount()}}
 }
 
-func (n *Node) directPair(ctx context.Context, run *Run, plan Plan, result Result) {
-	d := n.newDirector(run, plan, result)
+func directPair(ctx context.Context, at desk, plan Plan) {
+	d := newDirector(at, plan)
 	err := plan.Check()
 	if err == nil {
-		d.job = peers.Job{ID: rand.Text(), Title: plan.Benchmark + ", size " + formatSeries(result.Settings.Sizes, FormatSize)}
+		d.job.Title += ", size " + formatSeries(d.result.Settings.Sizes, FormatSize)
 		err = d.persist(ctx)
 	}
 	d.conclude(ctx, err)
@@ -128,42 +119,10 @@ func (d *director) diagnose(ctx context.Context, p *rankPair, after [2]*facts) e
 // conclude turns how the run ended into findings and an outcome.
 func (d *director) conclude(ctx context.Context, err error) {
 	stopped := err != nil && ctx.Err() != nil && d.breakdown == nil
-	r := &d.result
-	if err != nil && !stopped {
-		d.note(FindingFor(err))
-	}
-	r.Complete = err == nil
+	d.noteEnd(err, stopped)
 	d.sumUp()
-	d.note(review(*r)...)
-	r.Findings = rootCauseFirst(withoutConsequences(r.Findings, failuresAmong(r.Findings)))
-	r.Outcome = outcomeOf(*r, err, stopped)
-}
-
-// outcomeOf sums up a result, given the error that ended it.
-func outcomeOf(r Result, err error, stopped bool) Outcome {
-	_, refused := errors.AsType[refusal](err)
-	_, unreached := errors.AsType[*peers.Error](err)
-	switch {
-	case stopped:
-		return Stopped
-	case refused:
-		return Refused
-	case unreached && r.Transport == "":
-		return Unreached
-	case slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Severity == Fail }):
-		return Failed
-	}
-	return Done
-}
-
-// stopLimit is how long a run that was told to stop waits for each last answer.
-const stopLimit = 3 * time.Second
-
-func patienceAfter(ctx context.Context, limit time.Duration) time.Duration {
-	if ctx.Err() != nil {
-		return stopLimit
-	}
-	return limit
+	d.reviewFigures()
+	d.result.Outcome = outcomeOf(d.result, err, stopped)
 }
 
 // releaseRanks has the ranks free what they set up, and returns what each saw then.
@@ -181,14 +140,3 @@ func (d *director) releaseRanks(ctx context.Context) [2]*facts {
 	}
 	return after
 }
-
-// note adds the findings that are not there already, to a copy of the list that snapshots share.
-func (d *director) note(findings ...Finding) {
-	for _, f := range findings {
-		if !slices.Contains(d.result.Findings, f) {
-			d.result.Findings = append(slices.Clip(d.result.Findings), f)
-		}
-	}
-}
-
-func (c *crew) names() [2]string { return [2]string{c.members[0].name, c.members[1].name} }

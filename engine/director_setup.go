@@ -177,42 +177,28 @@ func (node *NodeReport) describePort(port verbs.Port) {
 	}
 }
 
-// setupLimit allows for a slow device making or freeing every queue pair and buffer.
 func (d *director) setupLimit() time.Duration {
 	limit := answerLimit
 	for _, e := range d.ends {
-		limit += time.Duration(e.shape.links*e.shape.lanes)*100*time.Millisecond + time.Duration(e.shape.bufferBytes()>>20)*20*time.Millisecond
+		limit += setupTime(e.shape.links*e.shape.lanes, e.shape.bufferBytes())
 	}
 	return limit
 }
 
 func (d *director) connect(ctx context.Context) error {
-	nodes := slices.Clone(d.result.Nodes)
-	var offers [2]offer
-	for rank := range d.ends {
-		d.tell(rank, order{Prepare: &d.ends[rank].setup})
-	}
-	err := d.await(ctx, d.setupLimit(), bothRanks, func(rank int, r reply) bool {
-		if r.Offer != nil {
-			offers[rank], nodes[rank].RelaxedOrdering = offer{Lanes: r.Offer.Lanes}, r.Offer.Relaxed
-			if nodes[rank].CountersBefore == nil {
-				nodes[rank].CountersBefore = r.Offer.Counters
-			}
-		}
-		return r.Offer != nil
-	})
+	offers, err := d.ask(ctx, d.setupLimit(),
+		func(rank int) order { return order{Prepare: &d.ends[rank].setup} },
+		func(_ int, r reply) bool { return r.Offer != nil })
 	if err != nil {
 		return err
 	}
-	for rank := range d.ends {
-		d.tell(rank, order{Connect: &offers[1-rank]})
-	}
-	err = d.await(ctx, d.setupLimit(), bothRanks, func(rank int, r reply) bool {
-		if r.Connected != nil {
-			nodes[rank].Inline = r.Connected.Inline
+	nodes := slices.Clone(d.result.Nodes)
+	for rank, r := range offers {
+		if nodes[rank].RelaxedOrdering = r.Offer.Relaxed; nodes[rank].CountersBefore == nil {
+			nodes[rank].CountersBefore = r.Offer.Counters
 		}
-		return r.Connected != nil
-	})
+	}
+	err = d.connectAll(ctx, d.setupLimit(), nodes, func(rank int) order { return order{Connect: &offer{Lanes: offers[1-rank].Offer.Lanes}} })
 	d.result.Nodes = nodes
 	if finding, ok := errors.AsType[*Finding](err); ok && finding.ID == pathBlocked && !d.route.overTCP() {
 		return unresolved(finding, d.route, d.names(), nil)

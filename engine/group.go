@@ -14,13 +14,11 @@ import (
 
 // A groupDirector carries out a benchmark among many nodes.
 type groupDirector struct {
+	desk
 	*crew
-	node *Node
-	run  *Run
 	// asked is the plan as given; result.Settings has every choice made.
-	asked  Plan
-	result Result
-	seats  []groupSeat
+	asked Plan
+	seats []groupSeat
 	// squads has one, but in congestion the canaries and then each load.
 	squads []*squad
 
@@ -51,21 +49,14 @@ type squad struct {
 	heat *heat
 }
 
-func (n *Node) directGroup(ctx context.Context, run *Run, plan Plan, result Result) {
-	d := &groupDirector{
-		crew: newCrew(), node: n, run: run, asked: plan, result: result,
-		phase: Connecting, planned: result.Settings.pointCount(), proven: -1,
-	}
+func directGroup(ctx context.Context, at desk, plan Plan) {
+	d := &groupDirector{desk: at, crew: newCrew(), asked: plan, phase: Connecting, planned: at.result.Settings.pointCount(), proven: -1}
 	err := d.direct(ctx)
-	d.closeAll()
+	d.close()
 	stopped := ctx.Err() != nil && err != nil
-	r := &d.result
-	if r.Complete = err == nil; err != nil && !stopped {
-		d.note(FindingFor(err))
-	}
-	d.note(review(*r)...)
-	r.Findings = rootCauseFirst(withoutConsequences(r.Findings, failuresAmong(r.Findings)))
-	r.Outcome, r.LoadOn = outcomeOf(*r, err, stopped), false
+	d.noteEnd(err, stopped)
+	d.reviewFigures()
+	d.result.Outcome, d.result.LoadOn = outcomeOf(d.result, err, stopped), false
 	d.phase, d.live = Finished, nil
 	d.publish()
 }
@@ -200,25 +191,16 @@ func (d *groupDirector) measure(ctx context.Context, s *squad, b collective.Bout
 	return to.audit(h.tallies)
 }
 
-// publish replaces the snapshot. The result's lists are never changed in place.
 func (d *groupDirector) publish() {
-	result, done := d.result, float64(len(d.result.Points))
-	if result.Points = slices.Clip(result.Points); d.live != nil {
+	done := float64(len(d.result.Points))
+	if d.live != nil {
 		done += d.fraction
 	}
-	snapshot := Snapshot{Phase: d.phase, Result: result, Live: d.live, Planned: d.planned, Progress: min(done/float64(max(d.planned, 1)), 1)}
-	if result.Settings.Continuous {
-		snapshot.Progress = 0
+	snapshot := Snapshot{Phase: d.phase, Result: d.result, Live: d.live, Planned: d.planned}
+	if !d.result.Settings.Continuous {
+		snapshot.Progress = min(done/float64(max(d.planned, 1)), 1)
 	}
 	d.run.publish(snapshot)
-}
-
-func (d *groupDirector) note(findings ...Finding) {
-	for _, f := range findings {
-		if !slices.Contains(d.result.Findings, f) {
-			d.result.Findings = append(slices.Clip(d.result.Findings), f)
-		}
-	}
 }
 
 // noteFew keeps only the first few findings of a kind, which many like nodes would all give.
@@ -231,12 +213,11 @@ func (d *groupDirector) noteFew(findings ...Finding) {
 	}
 }
 
-// setupLimit allows for a slow device making or freeing every queue pair and buffer.
 func (d *groupDirector) setupLimit() time.Duration {
 	var longest time.Duration
 	for _, s := range d.squads {
 		for _, l := range s.layouts {
-			longest = max(longest, time.Duration(len(l.Peers))*100*time.Millisecond+time.Duration(l.Bytes()>>20)*20*time.Millisecond)
+			longest = max(longest, setupTime(len(l.Peers), l.Bytes()))
 		}
 	}
 	return answerLimit + longest

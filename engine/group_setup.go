@@ -117,34 +117,26 @@ func (d *groupDirector) spareBusyPorts(ctx context.Context) error {
 }
 
 func (d *groupDirector) connect(ctx context.Context) error {
-	nodes, offers := slices.Clone(d.result.Nodes), make([][]collective.Offer, len(d.seats))
-	for member := range d.seats {
-		d.tell(member, order{Group: &groupOrder{Join: &d.seats[member].setup}})
-	}
-	err := d.await(ctx, d.setupLimit(), d.everyone(), func(member int, r reply) bool {
-		if r.Group != nil && len(r.Group.Offers) == len(d.seats[member].setup.Paths) {
-			offers[member], nodes[member].CountersBefore, nodes[member].RelaxedOrdering = r.Group.Offers, r.Group.Counters, r.Group.Relaxed
-		}
-		return offers[member] != nil
-	})
+	offers, err := d.ask(ctx, d.setupLimit(),
+		func(member int) order { return order{Group: &groupOrder{Join: &d.seats[member].setup}} },
+		func(member int, r reply) bool {
+			return r.Group != nil && len(r.Group.Offers) == len(d.seats[member].setup.Paths)
+		})
 	if err != nil {
 		return err
 	}
-	for member := range d.seats {
-		seat := &d.seats[member]
-		s, rank := seat.squad, seat.setup.Rank
+	nodes := slices.Clone(d.result.Nodes)
+	for member, r := range offers {
+		nodes[member].CountersBefore, nodes[member].RelaxedOrdering = r.Group.Counters, r.Group.Relaxed
+		d.seats[member].setup.Paths, d.seats[member].setup.Names = nil, nil
+	}
+	err = d.connectAll(ctx, d.setupLimit(), nodes, func(member int) order {
+		s, rank := d.seats[member].squad, d.seats[member].setup.Rank
 		var far []collective.Offer
 		for end, peer := range s.layouts[rank].Peers {
-			far = append(far, offers[s.members[peer]][collective.FarEnd(s.layouts, rank, end)])
+			far = append(far, offers[s.members[peer]].Group.Offers[collective.FarEnd(s.layouts, rank, end)])
 		}
-		seat.setup.Paths, seat.setup.Names = nil, nil
-		d.tell(member, order{Group: &groupOrder{Connect: far}})
-	}
-	err = d.await(ctx, d.setupLimit(), d.everyone(), func(member int, r reply) bool {
-		if r.Connected != nil {
-			nodes[member].Inline = r.Connected.Inline
-		}
-		return r.Connected != nil
+		return order{Group: &groupOrder{Connect: far}}
 	})
 	d.result.Nodes = nodes
 	return err

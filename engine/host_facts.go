@@ -28,13 +28,8 @@ func readHost() hostFacts {
 	if err := ibverbs.Load(); err != nil {
 		host.NoLibrary, host.TCPOnly = err.Error(), errors.Is(err, ibverbs.ErrTCPOnly)
 	}
-	return host.printable()
-}
-
-// printable makes a peer's facts safe to show.
-func (h hostFacts) printable() hostFacts {
-	makePrintable(&h.NoLibrary)
-	return h
+	makePrintable(&host.NoLibrary)
+	return host
 }
 
 // throttled notices that the cgroup's quota ran out between two readings. On

@@ -27,7 +27,7 @@ func TestIntervalsAddUpToTheirPoint(t *testing.T) {
 }
 
 func TestCountersBecomeRatesAndRises(t *testing.T) {
-	d := &director{run: newRun(func() {})}
+	d := &director{desk: desk{run: innerRun()}}
 	at := func(pause, notices, healthy uint64) verbs.Counters {
 		return verbs.Counters{"rx_prio3_pause_duration": pause, "rp_cnp_handled": notices, "duplicate_request": healthy, "tx_prio3_bytes": 1000 * healthy}
 	}

@@ -9,7 +9,6 @@ import (
 	"syscall"
 	"time"
 
-	"fabscope/peers"
 	"fabscope/verbs"
 	"fabscope/verbs/ibverbs"
 )
@@ -84,28 +83,4 @@ func explainFaults(faults []ibverbs.Fault, someUsable bool) []Finding {
 // withoutForeign leaves out the devices of other containers.
 func withoutForeign(broken []Finding) []Finding {
 	return slices.DeleteFunc(slices.Clone(broken), func(f Finding) bool { return f.Severity == Info })
-}
-
-// printablePorts makes a peer's description of its ports safe to show.
-func printablePorts(ports []verbs.Port) []verbs.Port {
-	for i := range ports {
-		p := &ports[i]
-		makePrintable(&p.Device, &p.State, &p.PhysicalState, &p.LinkLayer, &p.Emulation, &p.Speed,
-			&p.Driver, &p.Firmware, &p.BoardID, &p.GUID, &p.PCI, &p.LocalCPUs, &p.PCIe.BridgeAddress, &p.Netdev.Name)
-		for j := range p.Netdev.Bond {
-			makePrintable(&p.Netdev.Bond[j])
-		}
-		p.IP = p.IP.WithZone("")
-		for j := range p.GIDs {
-			makePrintable(&p.GIDs[j].Type, &p.GIDs[j].Interface)
-			p.GIDs[j].Address = p.GIDs[j].Address.WithZone("")
-		}
-	}
-	return ports
-}
-
-func makePrintable(texts ...*string) {
-	for _, text := range texts {
-		*text = peers.Printable(*text)
-	}
 }

@@ -2,23 +2,18 @@ package engine
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
 
 	"fabscope/engine/internal/pairwise"
-	"fabscope/peers"
 )
 
 // A matrix directs pairs of nodes, round by round. Only meetings and hiring run
 // in goroutines of their own, and they share no node's rank.
 type matrix struct {
-	node   *Node
-	run    *Run
-	plan   Plan
-	job    peers.Job
-	result Result
+	desk
+	plan Plan
 
 	nodes    []*heldNode
 	planes   []*plane
@@ -29,13 +24,12 @@ type matrix struct {
 	stage string
 	// done counts the cells whose turn has passed, and planned all of them.
 	done, planned int
-	// noted holds the findings, and remarked their subjects, that are in the result.
-	noted, remarked map[Finding]bool
+	// remarked holds the subjects of the remarks that are in the result.
+	remarked map[Finding]bool
 }
 
-func (n *Node) directMatrix(ctx context.Context, run *Run, plan Plan, result Result) {
-	m := &matrix{node: n, run: run, plan: plan, result: result, noted: map[Finding]bool{}, remarked: map[Finding]bool{}}
-	m.job = peers.Job{ID: rand.Text(), Title: "matrix"}
+func directMatrix(ctx context.Context, at desk, plan Plan) {
+	m := &matrix{desk: at, plan: plan, remarked: map[Finding]bool{}}
 	err := m.direct(ctx)
 	inParallel(m.nodes, atOnce, (*heldNode).letGo)
 	m.conclude(err, err != nil && ctx.Err() != nil)
@@ -184,10 +178,8 @@ func (m *matrix) refusedByAll() (err error) {
 	return err
 }
 
-// publish shares the result's lists, which are only appended to until the end.
 func (m *matrix) publish(phase Phase, underway []Link) {
 	result := m.result
-	result.Links, result.Findings, result.Suspects = slices.Clip(result.Links), slices.Clip(result.Findings), slices.Clip(result.Suspects)
 	if m.planes != nil {
 		result.Matrix = m.report(phase == Finished)
 		result.Matrix.Stage, result.Matrix.Underway = m.stage, underway

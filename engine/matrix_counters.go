@@ -38,13 +38,9 @@ func (m *matrix) readCounters(ctx context.Context, p *plane) []portCount {
 		if !has {
 			return
 		}
-		c.tell(0, order{Count: port.Name()})
-		_ = c.await(context.Background(), answerLimit, c.everyone(), func(_ int, r reply) bool {
-			if r.Facts != nil {
-				readings[node] = portCount{port.Name(), r.Facts.admitted().Counters}
-			}
-			return r.Facts != nil
-		})
+		if counts, err := c.count(context.Background(), port.Name()); err == nil {
+			readings[node] = portCount{port.Name(), counts[0].Counters}
+		}
 	})
 	m.staffAll(ctx)
 	return readings

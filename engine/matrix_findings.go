@@ -22,12 +22,6 @@ func endName(node, device string) string {
 
 func figure(n float64) string { return formatNumber(roundTo(n, 3)) }
 
-func (m *matrix) note(f Finding) {
-	if !m.noted[f] {
-		m.noted[f], m.result.Findings = true, append(m.result.Findings, f)
-	}
-}
-
 // remark notes what a pair had to say, once for each subject and not for each pair.
 func (m *matrix) remark(f Finding) {
 	if f.Severity == Info && (f.ID == "cpu-starved" || f.ID == "window-narrowed") {

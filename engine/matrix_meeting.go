@@ -110,7 +110,7 @@ func (m *matrix) hold(ctx context.Context, g *meeting, together *gate) {
 	defer disband()
 	pair := &rankPair{crew: c, node: m.node, facts: [2]*facts{near.facts, far.facts}, uncounted: true}
 	try := func(plan Plan) trial {
-		run := newRun(func() {})
+		run := innerRun()
 		run.gate = together.pass
 		result := pair.measureOn(ctx, run, plan)
 		// What has passed spares the next plan its probes, but only a stream tries whole packets.

@@ -3,9 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"fabscope/peers"
@@ -26,48 +24,22 @@ type heldNode struct {
 }
 
 const (
-	// atOnce bounds the calls under way while hiring, and mostRehires how often
-	// a node whose rank has ended gets a new one.
-	atOnce, mostRehires = 256, 3
+	// mostRehires bounds how often a node whose rank has ended gets a new one.
+	mostRehires = 3
 	// A rank is nudged well before its idleLimit would free it.
 	nudgeAfter = idleLimit / 5
 )
 
-// inParallel calls do for each item, at most limit at a time.
-func inParallel[T any](items []T, limit int, do func(T)) {
-	var running sync.WaitGroup
-	slots := make(chan struct{}, max(limit, 1))
-	for _, item := range items {
-		slots <- struct{}{}
-		running.Go(func() {
-			do(item)
-			<-slots
-		})
-	}
-	running.Wait()
-}
-
-// muster makes a crew of held ranks. Once disband has returned, they can join another.
-func muster(members ...*member) (c *crew, disband func()) {
-	c = newCrew()
-	c.members = members
-	var listening sync.WaitGroup
-	for i, m := range members {
-		listening.Go(func() { forward(c.listening, m.line, i, c.replies) })
-	}
-	return c, func() { c.dismiss(); listening.Wait() }
-}
-
 func (m *matrix) hireRank(ctx context.Context, h *heldNode) (*member, error) {
-	line, err := m.node.agent.Hire(ctx, h.address, m.job)
+	rank, err := m.node.hire(ctx, h.address, m.job)
 	if err != nil {
 		return nil, err
 	}
 	if h.id == "" {
-		h.id, h.name = line.Peer().ID, line.Peer().Name
+		h.id, h.name = rank.line.Peer().ID, rank.name
 	}
-	h.used = time.Now()
-	return &member{line: line, name: h.name, local: h.address == ""}, nil
+	h.used, rank.name = time.Now(), h.name
+	return rank, nil
 }
 
 // hireAll hires and surveys every node that answers, and keeps why the others did not.
@@ -123,13 +95,10 @@ func (m *matrix) dropTwinsAndLoginNode() {
 	})
 }
 
-// nameApart makes the names unique, since links know their ends by name.
 func (m *matrix) nameApart() {
-	taken := map[string]int{}
+	names := roll{}
 	for _, h := range m.nodes {
-		if taken[h.name]++; taken[h.name] > 1 {
-			h.name = fmt.Sprintf("%s#%d", h.name, taken[h.name])
-		}
+		h.name = names.enter(h.name)
 		for _, rank := range h.ranks {
 			rank.name = h.name
 		}
@@ -195,7 +164,5 @@ func (h *heldNode) letGo() {
 		return
 	}
 	h.release(ending{Uncounted: true})
-	for _, rank := range h.ranks {
-		_ = rank.line.Close() // the rank frees itself either way
-	}
+	hangUp(h.ranks)
 }

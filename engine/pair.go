@@ -40,9 +40,9 @@ func (d *director) trust(p proof) {
 // hirePair hires the agents at two addresses, where "" is this node, and surveys them.
 func (n *Node) hirePair(ctx context.Context, job peers.Job, from, to string, s survey) (*rankPair, error) {
 	p := &rankPair{crew: newCrew(), node: n}
-	err := p.hire(ctx, n.agent, from, job)
+	err := p.hire(ctx, n, from, job)
 	if err == nil {
-		err = p.hire(ctx, n.agent, to, job)
+		err = p.hire(ctx, n, to, job)
 	}
 	if err == nil {
 		err = p.resurvey(ctx, s)
@@ -73,12 +73,12 @@ func (p *rankPair) sides() (sides [2]side) {
 // measure carries out the plan of a pair benchmark, whose Peer and From do not
 // matter. Another may follow, however it ends, unless a rank is lost.
 func (p *rankPair) measure(ctx context.Context, plan Plan) Result {
-	return p.measureOn(ctx, newRun(func() {}), plan)
+	return p.measureOn(ctx, innerRun(), plan)
 }
 
 // measureOn is measure, with snapshots published to the run.
 func (p *rankPair) measureOn(ctx context.Context, run *Run, plan Plan) Result {
-	d := p.node.newDirector(run, plan, p.node.emptyResult(plan))
+	d := newDirector(p.node.newDesk(run, plan), plan)
 	d.keepsRanks, d.uncounted = true, p.uncounted
 	err := plan.Check()
 	if err == nil {
@@ -86,15 +86,6 @@ func (p *rankPair) measureOn(ctx context.Context, run *Run, plan Plan) Result {
 	}
 	d.conclude(ctx, err)
 	return d.result
-}
-
-// count returns each rank's counters of a port, and its use of the CPU quota.
-func (p *rankPair) count(ctx context.Context, ports [2]string) ([2]*facts, error) {
-	if err := p.lost(); err != nil {
-		return [2]*facts{}, err
-	}
-	replies, err := p.exchange(ctx, [2]order{{Count: ports[0]}, {Count: ports[1]}}, func(r reply) bool { return r.Facts != nil })
-	return [2]*facts{replies[0].Facts, replies[1].Facts}, err
 }
 
 // close lets the ranks go, once they have closed their devices.

@@ -2,10 +2,8 @@ package engine
 
 import (
 	"context"
-	"crypto/rand"
 	"slices"
 
-	"fabscope/peers"
 	"fabscope/verbs"
 )
 
@@ -30,10 +28,8 @@ func checkTogether(p Plan) error {
 
 // A railDirector measures each point of a sweep on every rail of two nodes.
 type railDirector struct {
-	node   *Node
-	run    *Run
+	desk
 	plan   Plan
-	result Result
 	tracks []*track
 	// turns counts the measurements that are done, one for all rails if they run together.
 	turns, plannedTurns int
@@ -49,15 +45,14 @@ type track struct {
 	failed bool
 }
 
-func (n *Node) directRails(ctx context.Context, run *Run, plan Plan, result Result) {
-	d := &railDirector{node: n, run: run, plan: plan, result: result}
+func directRails(ctx context.Context, at desk, plan Plan) {
+	d := &railDirector{desk: at, plan: plan}
+	d.job.Title += " on several rails"
 	err := d.direct(ctx)
 	stopped := err != nil && ctx.Err() != nil
-	if err != nil && !stopped {
-		d.note(FindingFor(err))
-	}
+	d.noteEnd(err, stopped)
 	r := &d.result
-	r.Complete = err == nil && len(r.Points) == r.Settings.pointCount() && !slices.ContainsFunc(r.Points, func(p Point) bool { return p.Partial })
+	r.Complete = r.Complete && len(r.Points) == r.Settings.pointCount() && !slices.ContainsFunc(r.Points, func(p Point) bool { return p.Partial })
 	if err == nil {
 		d.note(railFindings(*r)...)
 	}
@@ -69,8 +64,7 @@ func (d *railDirector) direct(ctx context.Context) error {
 	if err := d.plan.Check(); err != nil {
 		return err
 	}
-	job := peers.Job{ID: rand.Text(), Title: d.plan.Benchmark + " on several rails"}
-	pair, err := d.node.hirePair(ctx, job, d.plan.From, d.plan.Peer, survey{Ports: true})
+	pair, err := d.node.hirePair(ctx, d.job, d.plan.From, d.plan.Peer, survey{Ports: true})
 	if err != nil {
 		return err
 	}
@@ -92,7 +86,7 @@ func (d *railDirector) direct(ctx context.Context) error {
 	for i, r := range rails {
 		t := &track{rail: r, pair: pair}
 		if i > 0 && d.plan.Together {
-			if t.pair, err = d.node.hirePair(ctx, job, d.plan.From, d.plan.Peer, survey{Ports: true}); err != nil {
+			if t.pair, err = d.node.hirePair(ctx, d.job, d.plan.From, d.plan.Peer, survey{Ports: true}); err != nil {
 				return err
 			}
 			defer t.pair.close()
@@ -159,7 +153,7 @@ func (d *railDirector) measure(ctx context.Context, plan Plan, tracks []*track, 
 	var bookings []booking
 	var together gate
 	for i, t := range tracks {
-		plans[i], runs[i] = t.plan(plan), newRun(func() {})
+		plans[i], runs[i] = t.plan(plan), innerRun()
 		runs[i].gate, bookings = together.pass, append(bookings, booking{&plans[i], t.pair.names(), t.pair.facts, t.rail})
 		together.expect()
 	}

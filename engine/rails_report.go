@@ -100,17 +100,7 @@ func (d *railDirector) names() (names []string) {
 	return names
 }
 
-func (d *railDirector) note(findings ...Finding) {
-	for _, f := range findings {
-		if !slices.Contains(d.result.Findings, f) {
-			d.result.Findings = append(slices.Clip(d.result.Findings), f)
-		}
-	}
-}
-
 func (d *railDirector) publish(phase Phase, live *Point, fraction float64) {
-	result := d.result
-	result.Points = slices.Clip(result.Points)
 	progress := min((float64(d.turns)+fraction)/float64(max(d.plannedTurns, 1)), 1)
-	d.run.publish(Snapshot{Phase: phase, Result: result, Live: live, Planned: result.Settings.pointCount(), Progress: progress})
+	d.run.publish(Snapshot{Phase: phase, Result: d.result, Live: live, Planned: d.result.Settings.pointCount(), Progress: progress})
 }

@@ -103,7 +103,7 @@ func TestRailsArePairedBySubnetAndThenByPCIOrder(t *testing.T) {
 }
 
 func matrixOf(device string, ports ...[]verbs.Port) *matrix {
-	m := &matrix{plan: Plan{Device: device}, noted: map[Finding]bool{}}
+	m := &matrix{plan: Plan{Device: device}}
 	for i, own := range ports {
 		m.nodes = append(m.nodes, &heldNode{address: strings.Repeat("x", i), name: fmt.Sprint("node", i+1), facts: &facts{Ports: own}})
 	}

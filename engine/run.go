@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -61,7 +62,8 @@ func newRun(stop context.CancelFunc) *Run {
 	}
 }
 
-func nudge(news chan<- struct{}) { offerTo(news, struct{}{}) }
+// innerRun is the run of one measurement within another run, which stops it.
+func innerRun() *Run { return newRun(func() {}) }
 
 // publish replaces the snapshot, and gives it the run's timeline. Left, if it
 // is not set, is reckoned from Progress.
@@ -79,7 +81,10 @@ func (r *Run) publish(snapshot Snapshot) {
 }
 
 func (r *Run) store(snapshot Snapshot) {
-	snapshot.Result.Timeline = r.timeline.clipped()
+	// The director goes on appending to the lists, and so may a reader.
+	s := &snapshot.Result
+	s.Nodes, s.Points, s.Findings = slices.Clip(s.Nodes), slices.Clip(s.Points), slices.Clip(s.Findings)
+	s.Steps, s.Links, s.Suspects, s.Timeline = slices.Clip(s.Steps), slices.Clip(s.Links), slices.Clip(s.Suspects), r.timeline.clipped()
 	r.snapshot.Store(&snapshot)
 	nudge(r.updated)
 }

@@ -1,9 +1,6 @@
 package engine
 
-import (
-	"context"
-	"time"
-)
+import "context"
 
 // Start begins a run, which stops early if ctx ends. Whatever goes wrong, a
 // wrong plan included, ends up in the result.
@@ -11,36 +8,29 @@ func (n *Node) Start(ctx context.Context, plan Plan) *Run {
 	ctx, stop := context.WithCancel(ctx)
 	run := newRun(stop)
 	plan.Benchmark = plan.WithDefaults().Benchmark
-	result := n.emptyResult(plan)
-	run.publish(Snapshot{Phase: Connecting, Result: result, Planned: result.Settings.pointCount()})
+	d := n.newDesk(run, plan)
+	run.publish(Snapshot{Phase: Connecting, Result: d.result, Planned: d.result.Settings.pointCount()})
 	go func() {
 		defer close(run.done)
 		defer stop()
-		n.directorOf(plan)(ctx, run, plan, result)
+		directorOf(plan)(ctx, d, plan)
 	}()
 	return run
 }
 
 // directorOf returns the function that carries out a plan. It fills in the
 // result, and publishes a Finished snapshot last.
-func (n *Node) directorOf(plan Plan) func(context.Context, *Run, Plan, Result) {
+func directorOf(plan Plan) func(context.Context, desk, Plan) {
 	b, _ := Lookup(plan.Benchmark) // the director reports it
 	switch {
 	case b.Kind == KindGroup:
-		return n.directGroup
+		return directGroup
 	case b.Kind == KindCheck:
-		return n.directCheck
+		return directCheck
 	case b.Kind == KindMatrix:
-		return n.directMatrix
+		return directMatrix
 	case plan.namesRails():
-		return n.directRails
+		return directRails
 	}
-	return n.directPair
-}
-
-func (n *Node) emptyResult(plan Plan) Result {
-	return Result{
-		Format: Format, Version: n.agent.Self().Version, Command: plan.Command(), Benchmark: plan.Benchmark,
-		Started: time.Now().Truncate(time.Millisecond), Settings: plan.WithDefaults(), Nodes: []NodeReport{}, Points: []Point{}, Findings: []Finding{},
-	}
+	return directPair
 }

@@ -1,9 +1,6 @@
 package engine
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
 // A view is what the director knows of how a run is going. It lasts through all attempts.
 type view struct {
@@ -45,12 +42,9 @@ func (v *view) beginPoint() {
 	}
 }
 
-// publish replaces the snapshot. The result's lists are never changed in
-// place, and its points are only appended to, so they need no copying.
 func (d *director) publish() {
 	v := &d.view
 	snapshot := Snapshot{Phase: v.phase, Result: d.result, Live: v.live}
-	snapshot.Result.Points = slices.Clip(d.result.Points)
 	if !d.asked.Continuous {
 		snapshot.Planned, snapshot.Progress = v.planned, min((float64(v.done)+v.fraction)/float64(max(v.planned, 1)), 1)
 		snapshot.Left = d.timeLeft()

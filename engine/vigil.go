@@ -67,11 +67,3 @@ func (v *vigil) take(gap time.Duration) *portReading {
 	defer offerTo(v.wanted, gap)
 	return v.fresh.Swap(nil)
 }
-
-// offerTo drops the value if the channel is full.
-func offerTo[T any](channel chan<- T, value T) {
-	select {
-	case channel <- value:
-	default:
-	}
-}
