@@ -92,5 +92,5 @@ func (l portLoad) finding(port verbs.Port, node string) *Finding {
 		return nil
 	}
 	return failure(PortBusy, "the figures are shared with that traffic; measure again when it has ended",
-		"%s already carries %s Gb/s of its %s", place(port.Name(), node), formatNumber(roundTo(l.Gbps, 3)), formatNumber(port.KnownGbps())).at(node, port.Name()).as(Warn)
+		"%s already carries %s Gb/s of its %s", place(port.Name(), node), figure(l.Gbps), formatNumber(port.KnownGbps())).at(node, port.Name()).as(Warn)
 }

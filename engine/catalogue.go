@@ -64,7 +64,7 @@ var pairBenchmarks = []Benchmark{
 }
 
 // Catalogue lists every benchmark.
-func Catalogue() []Benchmark { return append([]Benchmark(nil), catalogue...) }
+func Catalogue() []Benchmark { return slices.Clone(catalogue) }
 
 // Lookup finds a benchmark by name, also as perftest spells it ("ib_write_bw").
 // It finds "check" and "matrix" too.

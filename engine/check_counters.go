@@ -84,7 +84,11 @@ func (l *linkCheck) counters(ctx context.Context) {
 		for _, node := range l.nodes {
 			l.relist(node)
 		}
-		l.step(notSeen(stepCounters, map[bool]string{false: "nothing was measured", true: "TCP has no port counters"}[l.route.overTCP()]))
+		why := "nothing was measured"
+		if l.route.overTCP() {
+			why = "TCP has no port counters"
+		}
+		l.step(notSeen(stepCounters, why))
 		return
 	}
 	nodes := slices.Clone(l.nodes)
@@ -104,11 +108,9 @@ func (l *linkCheck) counters(ctx context.Context) {
 
 // judgeLoad judges what the ends counted while the link was loaded, with errors on the link as severe as given.
 func (l *linkCheck) judgeLoad(nodes []NodeReport, span time.Duration, linkErrors Severity) (ends []counted) {
-	for rank, node := range nodes {
-		ends = append(ends, counted{node.Name, l.rail[rank].Name(), node.CountersAfter.Since(node.CountersBefore)})
-		if priority, known := ends[rank].changes.Priority(); known {
-			node.Priority = &priority
-		}
+	for _, node := range nodes {
+		ends = append(ends, node.counted())
+		node.settlePriority()
 		l.relist(node)
 	}
 	layer := inspectCounters(l.rail[:], ends, span, len(l.slow[0])+len(l.slow[1]) > 0)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"fabscope/engine/internal/portlist"
 	"fabscope/peers"
 	"fabscope/verbs"
 	"fabscope/verbs/tcp"
@@ -29,13 +30,11 @@ type examinee struct {
 	after map[string]verbs.Counters
 }
 
-func (p Plan) selections() [2]string { return [2]string{p.Device, cmp.Or(p.PeerDevice, p.Device)} }
-
 func (f *facts) state(name string) nodeState {
 	return nodeState{name, f.System, f.Ports, f.Broken, f.CPUs}
 }
 
-func (e *examinee) side() side { return side{e.peer.Name, e.facts.Ports, e.facts.Broken} }
+func (e *examinee) side() side { return e.facts.side(e.peer.Name) }
 
 // A visit is one survey of one node, which is not held afterwards.
 type visit struct {
@@ -79,10 +78,10 @@ func (c *checker) examine(peer peers.Node, f *facts, selection string) *examinee
 		c.step(at, notSeen("RDMA", "--device tcp leaves it out"))
 		return e
 	}
-	e.ports = selectPorts(selection, f.Ports)
+	e.ports = portlist.Select(selection, f.Ports)
 	for _, layer := range f.state(peer.Name).inspect() {
 		c.step(at, layer)
-		if c.blame(Suspect{Node: peer.Name}, layer.findings...); e.unfit == "" && verdictOn(layer.findings, false) == Flunked {
+		if c.blame(Suspect{Node: peer.Name}, layer.findings...); e.unfit == "" && anyAre(Fail, layer.findings) {
 			e.unfit = layer.layer
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"fabscope/engine/internal/stat"
 	"fabscope/verbs"
 )
 
@@ -61,7 +62,7 @@ func (c *checker) judgeCounters(e *examinee, span time.Duration) {
 		name := port.Name()
 		end := counted{e.peer.Name, name, e.after[name].Since(e.facts.PortCounters[name])}
 		layer := inspectCounters([]verbs.Port{port}, []counted{end}, span, false)
-		layer.detail += fmt.Sprintf(" in %s s", formatNumber(roundTo(span.Seconds(), 2)))
+		layer.detail += fmt.Sprintf(" in %s s", stat.Digits(span.Seconds(), 2))
 		layer.findings = withoutConsequences(layer.findings, layer.findings)
 		c.step(Step{Node: e.peer.Name, Device: name}, layer)
 		c.blame(Suspect{Node: e.peer.Name, Device: name}, layer.findings...)

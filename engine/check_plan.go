@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"fabscope/engine/internal/portlist"
 )
 
 // CheckSettings are the part of a plan that only a check takes.
@@ -47,8 +49,8 @@ func parseExpectation(text string) (e Expectation, err error) {
 		return e, fmt.Errorf("%q is not a number of ports and their rate in Gb/s; write it like 8x400, or 8 for any rate", text)
 	}
 	e.Gbps, _ = strconv.ParseFloat(parts[2], 64) // digits, or absent for any rate
-	if e.Ports, _ = strconv.Atoi(parts[1]); e.Ports < 1 || e.Ports > maxRails {
-		return e, fmt.Errorf("%q expects %d ports; give the count first, from 1 to %d, as in 8x400", text, e.Ports, maxRails)
+	if e.Ports, _ = strconv.Atoi(parts[1]); e.Ports < 1 || e.Ports > portlist.Most {
+		return e, fmt.Errorf("%q expects %d ports; give the count first, from 1 to %d, as in 8x400", text, e.Ports, portlist.Most)
 	}
 	return e, nil
 }
@@ -66,7 +68,7 @@ func (e Expectation) String() string {
 func (p Plan) sendsTraffic() bool { return !p.Passive && (len(p.Peers) > 0 || p.namesTCP()) }
 
 func validateCheck(p Plan) error {
-	switch {
+	switch needsTraffic := p.firstGiven(trafficChecks); {
 	case p.namesTCP() && p.Expect.Ports > 0:
 		return misused("leave out one of them", "--expect counts RDMA ports, and --device tcp looks at none")
 	case p.namesTCP() && p.Passive:
@@ -75,17 +77,10 @@ func validateCheck(p Plan) error {
 		return nil
 	case p.Seconds > 0 && !p.Passive:
 		return misused("name one, or add --passive to watch the counters for that long", "--duration soaks the link to a peer")
-	}
-	for _, option := range options {
-		for _, name := range trafficChecks {
-			switch {
-			case option.Name != name || option.Get(p) == "":
-			case p.Passive:
-				return misused("leave out one of them", "--%s needs traffic, and --passive sends none", name)
-			default:
-				return misused("name one", "--%s needs traffic, and a check without a peer sends none", name)
-			}
-		}
+	case needsTraffic != "" && p.Passive:
+		return misused("leave out one of them", "--%s needs traffic, and --passive sends none", needsTraffic)
+	case needsTraffic != "":
+		return misused("name one", "--%s needs traffic, and a check without a peer sends none", needsTraffic)
 	}
 	return nil
 }

@@ -1,7 +1,5 @@
 package engine
 
-import "slices"
-
 // An Examination is the part of a result that only a check has.
 type Examination struct {
 	Steps []Step `json:"steps,omitempty"`
@@ -23,18 +21,4 @@ type Step struct {
 	// Gbps or LatencyUS is the figure that Detail starts with, if it has one.
 	Gbps      float64 `json:"gbps,omitempty"`
 	LatencyUS float64 `json:"latency_us,omitempty"`
-}
-
-// verdictOn sums up findings. Under --strict a warning fails.
-func verdictOn(findings []Finding, strict bool) Verdict {
-	has := func(severity Severity) bool {
-		return slices.ContainsFunc(findings, func(f Finding) bool { return f.Severity == severity })
-	}
-	switch {
-	case has(Fail), strict && has(Warn):
-		return Flunked
-	case has(Warn):
-		return Warned
-	}
-	return Passed
 }

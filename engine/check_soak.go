@@ -11,7 +11,7 @@ import (
 // judges it by its outages and counters. That is the share given of the whole check.
 func (l *linkCheck) soak(ctx context.Context, peer string, share float64) {
 	defer func() { l.progress += share }()
-	if !l.walked || len(failuresAmong(l.found)) > 0 {
+	if !l.walked || anyAre(Fail, l.found) {
 		l.skip(ctx, stepSoak)
 		return
 	}
@@ -33,7 +33,11 @@ func (l *linkCheck) soak(ctx context.Context, peer string, share float64) {
 	l.checker.step(at, layer)
 	l.found = append(l.found, layer.findings...)
 	// Errors on the link are what a soak is for, unless an outage has brought them on.
-	if severity := map[bool]Severity{true: Fail, false: Warn}[layer.findings == nil]; r.Transport == TransportVerbs {
+	severity := Fail
+	if layer.findings != nil {
+		severity = Warn
+	}
+	if r.Transport == TransportVerbs {
 		l.judgeLoad(r.Nodes, time.Since(began), severity)
 	}
 }

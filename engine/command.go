@@ -10,7 +10,7 @@ import (
 // Command returns the shell command that runs the plan.
 func (p Plan) Command() string {
 	words := []string{"fabscope", "run", p.Benchmark}
-	b, _ := Lookup(p.Benchmark) // an unknown one is repeated as it was typed
+	b := p.benchmark()
 	if b.Kind > KindGroup {
 		words = []string{"fabscope", p.Benchmark}
 	}

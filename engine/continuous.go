@@ -64,7 +64,7 @@ func (p Plan) roomFor(k Knobs, ends [2]*facts, roomy bool) Plan {
 	if !roomy || p.Verify { // whose window is narrowed by unused room
 		return p
 	}
-	b, _ := Lookup(p.Benchmark) // checked with the plan
+	b := p.benchmark()
 	widen := func(values *[]int, to int) {
 		if to > (*values)[0] {
 			*values = append(*values, to)

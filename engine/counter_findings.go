@@ -97,7 +97,7 @@ func (c counted) blindSpots() string {
 func risenCounters(r Result) []Finding {
 	var ends []counted
 	for _, node := range r.Nodes {
-		ends = append(ends, counted{node.Name, verbs.Port{Device: node.Device, Number: node.Port}.Name(), node.CountersAfter.Since(node.CountersBefore)})
+		ends = append(ends, node.counted())
 	}
 	return counterFindings(isSlow(r), ends...)
 }

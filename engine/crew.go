@@ -87,12 +87,15 @@ func (c *crew) await(ctx context.Context, limit time.Duration, ranks []int, take
 			m.gone = failure(string(peers.Lost), "see its log and `dmesg`", "%s is running, but has not answered for %.0f s", m.name, limit.Seconds()).at(m.name, "")
 			return m.gone
 		case next := <-c.replies:
-			if m := c.members[next.from]; m.gone != nil && (next.err == nil || !m.failed) || c.releasing && next.message.Failure != nil {
+			m := c.members[next.from]
+			if m.gone != nil {
+				m.failed = m.failed && next.err == nil // or else its line has ended too
 				continue
-			} else if m.gone != nil {
-				m.failed = false // its line has ended too
+			}
+			if c.releasing && next.message.Failure != nil {
 				continue
-			} else if m.gone = failureIn(next); m.gone != nil {
+			}
+			if m.gone = failureIn(next); m.gone != nil {
 				m.failed = next.err == nil
 				return m.gone
 			}

@@ -3,7 +3,6 @@ package engine
 import (
 	"crypto/rand"
 	"errors"
-	"slices"
 	"time"
 
 	"fabscope/peers"
@@ -64,7 +63,7 @@ func outcomeOf(r Result, err error, stopped bool) Outcome {
 		return Refused
 	case unreached && r.Transport == "":
 		return Unreached
-	case slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Severity == Fail }):
+	case anyAre(Fail, r.Findings):
 		return Failed
 	}
 	return Done

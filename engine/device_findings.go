@@ -34,16 +34,11 @@ func tcpOnly(node string) *Finding {
 	return failure("no-library", buildRemedy, "%s runs a TCP-only build of fabscope, which cannot use RDMA", node)
 }
 
+const noDeviceAnywhere = "no node has an RDMA device, so this measures TCP, which is not RDMA"
+
 func noDevice(node string) *Finding {
 	return failure("no-device", "load its driver (`modprobe mlx5_ib`), add Soft-RoCE (`rdma link add rxe0 type rxe netdev IF`), or measure IP with --device tcp",
 		"%s has no RDMA device", node)
-}
-
-func place(device, node string) string {
-	if node == "" {
-		return device
-	}
-	return device + " on " + node
 }
 
 var deviceRemedies = []struct {

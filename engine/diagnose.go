@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"slices"
 
 	"fabscope/peers"
 	"fabscope/verbs"
@@ -24,17 +23,16 @@ const blockedRemedy = "check that the ports share a fabric; on RoCE, allow UDP p
 
 const stalledRemedy = "check the cable, and the switches' error and drop counters"
 
-// downPort looks at each node's ports as they were afterwards. One that goes
-// down gives any status there, and only silence at the far end.
-func downPort(r route, nodes [2]string, after [2]*facts) *Finding {
-	for rank, now := range after {
-		if now == nil {
-			continue
-		}
-		if i := slices.IndexFunc(now.Ports, func(port verbs.Port) bool { return port.Name() == r.ports[rank].Name() }); i >= 0 && !now.Ports[i].Active() {
-			down := now.Ports[i]
-			down.GIDs = r.ports[rank].GIDs
-			return inactive(down, nodes[rank])
+// downPort looks at a node's port as it was afterwards, if the node said. One that
+// goes down gives any status there, and only silence at the far end.
+func downPort(used verbs.Port, node string, after *facts) *Finding {
+	if after == nil {
+		return nil
+	}
+	for _, now := range after.Ports {
+		if now.Name() == used.Name() && !now.Active() {
+			now.GIDs = used.GIDs
+			return inactive(now, node)
 		}
 	}
 	return nil
@@ -108,7 +106,7 @@ func (b breakdown) explain(f *fault, r route, p Plan, node, far string) *Finding
 
 // addresses names the two ends as the fabric knows them.
 func (r route) addresses() string {
-	switch fabricOf(r.ports[0]) {
+	switch r.ports[0].Fabric() {
 	case verbs.InfiniBand:
 		return fmt.Sprintf("LIDs %d and %d", r.ports[0].LID, r.ports[1].LID)
 	case "iWARP":

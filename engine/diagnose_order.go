@@ -72,7 +72,3 @@ func rootCauseFirst(findings []Finding) []Finding {
 	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(place(a), place(b)) })
 	return findings
 }
-
-func failuresAmong(findings []Finding) []Finding {
-	return slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return f.Severity != Fail })
-}

@@ -29,7 +29,7 @@ func TestDiagnosis(t *testing.T) {
 		{breakdown{[2]*fault{{Status: verbs.RemoteInvalidRequest}, {Status: verbs.LocalLengthError, Detail: "short"}}, 8, 8, true, nil}, nil, "transfer-error", "node2", "short"},
 		{breakdown{[2]*fault{{Stalled: true}, {Corrupt: true, Detail: "offset 9"}}, 64, 64, true, nil}, nil, "data-corrupt", "node2", "offset 9"},
 	} {
-		got := cmp.Or(downPort(r, twoNames, [2]*facts{1: c.after}), c.diagnose(r, plan, twoNames))
+		got := cmp.Or(downPort(r.ports[1], twoNames[1], c.after), c.diagnose(r, plan, twoNames))
 		if got.ID != c.id || got.Node != c.node || got.Severity != Fail || got.Remedy == "" {
 			t.Errorf("got %+v, want %s at %s", got, c.id, c.node)
 		}

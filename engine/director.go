@@ -101,8 +101,10 @@ func (d *director) use(ctx context.Context, p *rankPair) error {
 // diagnose finds the cause of the breakdown. Silence has several, which a probe tells apart.
 func (d *director) diagnose(ctx context.Context, p *rankPair, after [2]*facts) error {
 	b, plan := d.breakdown, d.terms.Plan
-	if down := downPort(d.route, d.names(), after); down != nil {
-		return down
+	for rank, port := range d.route.ports {
+		if down := downPort(port, d.members[rank].name, after[rank]); down != nil {
+			return down
+		}
 	}
 	if b.silent() && d.route.canProbe() && ctx.Err() == nil {
 		plan.Connection = verbs.RC

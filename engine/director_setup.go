@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
 	"net/netip"
 	"slices"
 	"time"
@@ -65,11 +64,10 @@ func (d *director) unsettled() Plan {
 
 // agree draws up terms that both ports can meet.
 func agree(p Plan, r route) terms {
-	b, _ := Lookup(p.Benchmark) // checked with the plan
-	if p.Seed == 0 && (p.Verify || b.pattern == taggedStream) {
-		p.Seed = 1 + rand.IntN(1<<31-1)
+	if p.Seed == 0 && (p.Verify || p.benchmark().pattern == taggedStream) {
+		p.Seed = newSeed()
 	}
-	t := terms{Benchmark: p.Benchmark, Plan: p, ReceiveLimit: maxQueueEntries, NoImm: r.ports[0].IWARP, Polled: r.ports[0].NeedsPolling}
+	t := terms{Plan: p, ReceiveLimit: maxQueueEntries, NoImm: r.ports[0].IWARP, Polled: r.ports[0].NeedsPolling}
 	for rank, port := range r.ports {
 		s, limits := t.shape(t.roleOf(rank)), port.Limits
 		t.ReceiveLimit = min(t.ReceiveLimit, limits.QueueDepth, limits.CQDepth/s.lanes-s.sendDepth)
@@ -83,10 +81,7 @@ func agree(p Plan, r route) terms {
 func (d *director) seat() ([]seating, error) {
 	p, claims := d.terms.Plan, make([]claim, len(d.ends))
 	for rank, e := range d.ends {
-		claims[rank] = claim{d.members[rank].name, e.facts, d.terms.shape(d.terms.roleOf(rank)).workers, p.CPUs, cpuList(d.route.ports[rank].LocalCPUs)}
-	}
-	if p.PeerCPUs != nil {
-		claims[1].chosen = p.PeerCPUs
+		claims[rank] = claim{d.members[rank].name, e.facts, d.terms.shape(d.terms.roleOf(rank)).workers, p.cpusOf(rank), cpuList(d.route.ports[rank].LocalCPUs)}
 	}
 	return seatWorkers(claims)
 }
@@ -114,7 +109,7 @@ func (d *director) brief(rank int, seats seating) error {
 	e.role = t.roleOf(rank)
 	e.shape = t.shape(e.role)
 	e.setup = preparation{
-		terms: t, Rank: rank, Path: path, Events: t.Plan.Events || seats.crowded, CPUs: seats.cpus, Uncounted: d.uncounted,
+		Benchmark: t.Plan.Benchmark, terms: t, Rank: rank, Path: path, Events: t.Plan.Events || seats.crowded, CPUs: seats.cpus, Uncounted: d.uncounted,
 		Relaxed: !t.watches() && (t.Plan.Relaxed == on || t.Plan.Relaxed == "" && helps),
 	}
 	return nil
@@ -150,7 +145,7 @@ func (d *director) describe() {
 		node.Kernel, node.BufferBytes = e.facts.Kernel, e.shape.bufferBytes()
 		node.describePort(port)
 		if e.shape.workers > 0 {
-			node.Waiting = map[bool]string{false: "spin", true: "events"}[e.setup.Events]
+			node.describeWaiting(e.setup.Events)
 		}
 		if d.route.overTCP() {
 			r.Transport = TransportTCP
@@ -165,16 +160,6 @@ func (d *director) describe() {
 	d.note(inspectPair(d.names(), d.route.ports)...)
 	d.note(d.route.notes(d.names())...)
 	d.publish()
-}
-
-func (node *NodeReport) describePort(port verbs.Port) {
-	if node.Device = port.Device; port.Device == verbs.TCPDevice {
-		return
-	}
-	node.Port, node.Fabric, node.Emulation, node.Adapter = port.Number, fabricOf(port), port.Emulation, port.Adapter
-	if node.LID, node.MTU = port.LID, port.MTU; port.Emulation == "" {
-		node.RateGbps = port.RateGbps
-	}
 }
 
 func (d *director) setupLimit() time.Duration {

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"fabscope/peers"
 )
@@ -64,6 +65,34 @@ func unsupported(remedy, format string, args ...any) error {
 
 func misused(remedy, format string, args ...any) error {
 	return refusal{failure(BadUsage, remedy, format, args...)}
+}
+
+// anyAre reports whether some finding has the severity.
+func anyAre(severity Severity, findings []Finding) bool {
+	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Severity == severity })
+}
+
+func failuresAmong(findings []Finding) []Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return f.Severity != Fail })
+}
+
+// present drops the findings that are nil.
+func present(findings ...*Finding) []Finding {
+	var kept []Finding
+	for _, finding := range findings {
+		if finding != nil {
+			kept = append(kept, *finding)
+		}
+	}
+	return kept
+}
+
+// place writes where something is, as far as that is known.
+func place(device, node string) string {
+	if device == "" || node == "" {
+		return device + node
+	}
+	return device + " on " + node
 }
 
 // at says where the finding was made.

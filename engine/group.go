@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -95,9 +94,8 @@ func (d *groupDirector) cast(context.Context) error {
 	if err != nil {
 		return err
 	}
-	b, _ := Lookup(p.Benchmark) // checked with the plan
-	if p.Seed == 0 && slices.Contains(b.takes, "seed") {
-		p.Seed = 1 + rand.IntN(1<<31-1)
+	if p.Seed == 0 && slices.Contains(p.benchmark().takes, "seed") {
+		p.Seed = newSeed()
 	}
 	d.result.Settings, d.seats = p, make([]groupSeat, len(d.members))
 	if p.Benchmark == Congestion {

@@ -21,7 +21,10 @@ func (d *groupDirector) castCongestion() {
 	canaries, loads := collective.Cast(p.Seed, len(d.members), len(p.Congestors))
 	var uses []collective.Use
 	for _, pattern := range canaryPatterns {
-		unit := map[bool]string{true: "us", false: "Gb/s"}[pattern.Latency()]
+		unit := "Gb/s"
+		if pattern.Latency() {
+			unit = "us"
+		}
 		uses, r.Canaries = append(uses, defaultUse(pattern)), append(r.Canaries, Canary{Name: string(pattern), Unit: unit})
 	}
 	d.addSquad(canaries, uses...)

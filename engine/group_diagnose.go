@@ -1,9 +1,6 @@
 package engine
 
-import (
-	"fabscope/engine/internal/collective"
-	"fabscope/verbs"
-)
+import "fabscope/engine/internal/collective"
 
 // witness returns the member whose fault is nearest to the cause, if any has one.
 func (d *groupDirector) witness() (member int, f *groupFault) {
@@ -26,7 +23,7 @@ func (d *groupDirector) witness() (member int, f *groupFault) {
 // diagnose names the cause of a breakdown, and both ends of the path that broke.
 func (d *groupDirector) diagnose(after []*facts) error {
 	for member, seat := range d.seats {
-		if down := downPort(route{ports: [2]verbs.Port{seat.port}}, [2]string{d.members[member].name}, [2]*facts{after[member]}); down != nil {
+		if down := downPort(seat.port, d.members[member].name, after[member]); down != nil {
 			return down
 		}
 	}

@@ -38,10 +38,10 @@ func (d *groupDirector) start(s *squad, b collective.Bout, watch func(*heat)) *h
 // crossing one link of 10 Mbit/s. It outlasts the silence that marks a node as
 // lost, so that the paths to such a node are not blamed.
 func (d *groupDirector) patience(b collective.Bout) time.Duration {
-	const perByte, longestAckTimeout = 800 * time.Nanosecond, 24
+	const perByte = 800 * time.Nanosecond
 	patience := 7 * time.Second
 	if timeout := d.result.Settings.AckTimeout; timeout != nil {
-		patience += 4096 * time.Nanosecond << min(*timeout, longestAckTimeout)
+		patience += ackWait(*timeout)
 	}
 	for _, s := range d.squads {
 		if b.Pattern != "" {
@@ -156,7 +156,7 @@ func (h *heat) nextSample(now Point) (Sample, bool) {
 	if h.halted && before.Operations > 0 && now.Latency == nil {
 		return Sample{}, false
 	}
-	recent := rateOf(now.Operations-before.Operations, now.Bytes-min(before.Bytes, now.Bytes), time.Duration((now.Seconds-before.Seconds)*1e9))
+	recent := now.since(before)
 	sample := Sample{Span: recent.Seconds, Gbps: recent.Gbps, Mops: recent.Mops}
 	if now.Latency != nil {
 		if len(h.recent) == 0 {

@@ -18,13 +18,11 @@ func (d *groupDirector) survey(ctx context.Context) error {
 	}
 	sides := make([]side, len(surveyed))
 	for member, f := range surveyed {
-		d.seats[member].facts, sides[member] = f, side{d.members[member].name, f.Ports, f.Broken}
+		d.seats[member].facts, sides[member] = f, f.side(d.members[member].name)
 	}
 	// TCP is chosen unasked only if no node has a device, so one that has goes first.
 	others := d.everyone()[1:]
-	slices.SortStableFunc(others, func(a, b int) int {
-		return score(len(sides[a].ports)+len(sides[a].broken) == 0) - score(len(sides[b].ports)+len(sides[b].broken) == 0)
-	})
+	slices.SortStableFunc(others, func(a, b int) int { return score(sides[a].bare()) - score(sides[b].bare()) })
 	p, mtu := &d.result.Settings, largestMTU
 	for _, member := range others {
 		r, warnings, err := chooseRoute(d.asked, [2]side{sides[0], sides[member]})
@@ -37,7 +35,7 @@ func (d *groupDirector) survey(ctx context.Context) error {
 		}
 		for _, f := range append(warnings, r.notes([2]string{sides[0].node, sides[member].node})...) {
 			if f.ID == "no-device" {
-				f.Message = "no node has an RDMA device, so this measures TCP, which is not RDMA"
+				f.Message = noDeviceAnywhere
 			}
 			d.noteFew(f)
 		}
@@ -51,7 +49,7 @@ func (d *groupDirector) survey(ctx context.Context) error {
 	if p.MTU == 0 && !d.overTCP() {
 		p.MTU = mtu
 	}
-	return checkTCP(*p, Benchmark{})
+	return checkTCP(*p)
 }
 
 // narrowed is one end's port, with only the GID that the route uses.

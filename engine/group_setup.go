@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"fabscope/engine/internal/collective"
@@ -71,32 +70,12 @@ func (d *groupDirector) briefRank(member int, seats seating) error {
 	return nil
 }
 
-func checkGroupPort(p Plan, team collective.Team, l collective.Layout, port verbs.Port, node string) error {
-	switch where, limits := place(port.Name(), node), port.Limits; {
-	case port.IWARP:
-		return unsupported("use `fabscope matrix`, or --device tcp", "%s needs immediate data, which iWARP (%s) lacks", p.Benchmark, where)
-	case l.Bytes() > maxBuffers:
-		return unsupported("use a smaller --size", "%s among %d nodes needs %s of buffers on %s, and the limit is %s",
-			p.Benchmark, team.Ranks, mebibytes(l.Bytes()), node, mebibytes(maxBuffers))
-	case team.Largest() > limits.MessageSize:
-		return unsupported(fmt.Sprintf("use --size %s or less", FormatSize(limits.MessageSize)),
-			"%s carries messages of at most %s", where, FormatSize(limits.MessageSize))
-	case p.Inline != nil && limits.Inline > 0 && *p.Inline > limits.Inline:
-		return unsupported(fmt.Sprintf("use --inline %d or less", limits.Inline), "%s cannot send %d bytes inline", where, *p.Inline)
-	case len(l.Peers) > limits.QPs || l.CQDepth() > limits.CQDepth || l.QueueDepth() > limits.QueueDepth:
-		return unsupported("name fewer nodes", "%s cannot hold %d queue pairs of depth %d on one completion queue", where, len(l.Peers), l.QueueDepth())
-	}
-	return nil
-}
-
 func (d *groupDirector) describe(member int) NodeReport {
 	seat, node := &d.seats[member], d.members[member].report()
 	port, path := seat.port, seat.setup.Paths[0]
 	node.describePort(port)
 	node.Kernel, node.BufferBytes = seat.facts.Kernel, seat.squad.layouts[seat.setup.Rank].Bytes()
-	if node.Waiting = "spin"; seat.setup.Events {
-		node.Waiting = "events"
-	}
+	node.describeWaiting(seat.setup.Events)
 	if d.overTCP() {
 		return node
 	}
@@ -151,9 +130,7 @@ func (d *groupDirector) settleNodes(after []*facts) {
 		}
 		node, seat := &nodes[member], &d.seats[member]
 		node.CountersAfter = f.Counters
-		if priority, known := f.Counters.Since(node.CountersBefore).Priority(); known {
-			node.Priority = &priority
-		}
+		node.settlePriority()
 		d.noteFew(present(throttled(node.Name, seat.facts.System, f.System, isHardware(seat.port)))...)
 	}
 	d.result.Nodes, d.result.Moved = nodes, movedCounters(nodes)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -46,10 +47,8 @@ func (s *sheet) point() Point {
 	}
 	point := s.reckon(s.tallies, times)
 	if point.Latency != nil {
-		point.Histogram = binsOf(s.times)
-		for i, bin := range point.Histogram {
-			l := asReported(s.bout.Pattern, Latency{Min: bin.From, Max: bin.To})
-			point.Histogram[i].From, point.Histogram[i].To = l.Min, l.Max
+		if point.Histogram = binsOf(s.times); s.bout.Pattern == collective.RingLat {
+			halveBins(point.Histogram)
 		}
 	}
 	for rank, t := range s.tallies {
@@ -85,7 +84,7 @@ func (s *sheet) livePoint(samples []groupTally) Point {
 
 // pooled has the middle rank's quartiles and the worst rank's tail.
 func pooled(each []Latency) Latency {
-	slices.SortFunc(each, func(a, b Latency) int { return score(a.P50 > b.P50) - score(a.P50 < b.P50) })
+	slices.SortFunc(each, func(a, b Latency) int { return cmp.Compare(a.P50, b.P50) })
 	all := each[len(each)/2]
 	all.Mean = 0
 	for _, l := range each {
@@ -98,7 +97,7 @@ func asReported(p collective.Pattern, l Latency) Latency {
 	if p != collective.RingLat {
 		return l
 	}
-	return Latency{l.Min / 2, l.Mean / 2, l.P25 / 2, l.P50 / 2, l.P75 / 2, l.P99 / 2, l.P999 / 2, l.Max / 2}
+	return l.halved()
 }
 
 func (s *sheet) reckon(tallies []groupTally, times *Latency) Point {
@@ -128,9 +127,7 @@ func (s *sheet) reckon(tallies []groupTally, times *Latency) Point {
 	case pattern == collective.Random:
 		point.Random = s.randomPoint(tallies, times)
 	case pattern.Latency():
-		if point.Latency, point.LatencyIs = new(asReported(pattern, *times)), "round-trip"; pattern == collective.RingLat {
-			point.LatencyIs = "half-round-trip"
-		}
+		point.Latency, point.LatencyIs = new(asReported(pattern, *times)), latencyIs(pattern == collective.RingLat)
 	default:
 		point.IterationUS = &Range{times.Min, times.Mean, times.Max, times.P99}
 		point.NodeGbps = &Range{gbps(times.Max), gbps(times.Mean), gbps(times.Min), gbps(times.P99)}

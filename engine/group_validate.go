@@ -30,7 +30,7 @@ func (p Plan) withGroupDefaults(b Benchmark) Plan {
 			p.RatePerSecond = randomRate
 		}
 	case p.Seconds == 0 && !p.counted():
-		p.Seconds = float64(min(max(80/max(len(p.Sizes), 1), 3), 20)) / 10
+		p.Seconds = pointSeconds(len(p.Sizes))
 	}
 	if b.Name == Congestion && p.Congestors == nil {
 		p.Congestors = defaultCongestors
@@ -39,7 +39,7 @@ func (p Plan) withGroupDefaults(b Benchmark) Plan {
 }
 
 func validateGroup(p Plan, b Benchmark) error {
-	if err := cmp.Or(checkSweep(p, b), checkPace(p, b), checkConnection(p, b)); err != nil {
+	if err := cmp.Or(checkSweep(p, b), checkPace(p), checkConnection(p, b)); err != nil {
 		return err
 	}
 	odd := slices.IndexFunc(p.Sizes, func(size int) bool { return size%collective.WordSize != 0 })

@@ -38,17 +38,6 @@ func notSeen(layer, why string) inspection {
 	return inspection{layer: layer, detail: why, unchecked: true}
 }
 
-// present drops the findings that are nil.
-func present(findings ...*Finding) []Finding {
-	var kept []Finding
-	for _, finding := range findings {
-		if finding != nil {
-			kept = append(kept, *finding)
-		}
-	}
-	return kept
-}
-
 // A nodeState is a node as a survey found it.
 type nodeState struct {
 	name   string
@@ -64,7 +53,7 @@ type nodeState struct {
 func (n nodeState) inspect() []inspection {
 	layers := []inspection{n.library(), n.provider(), n.permissions(), n.lockedMemory()}
 	for i, layer := range layers {
-		if slices.ContainsFunc(layer.findings, func(f Finding) bool { return f.Severity == Fail }) {
+		if anyAre(Fail, layer.findings) {
 			for j := i + 1; j < len(layers); j++ {
 				layers[j] = notSeen(layers[j].layer, "it needs a sound "+layer.layer+" layer")
 			}

@@ -26,7 +26,7 @@ func (n nodeState) inspectPort(port verbs.Port, needed bool) []inspection {
 	return layers
 }
 
-func carriesTraffic(port verbs.Port) bool { return port.Active() && !port.NoRC && !lacksGID(port) }
+func carriesTraffic(port verbs.Port) bool { return fit(port) && !lacksGID(port) }
 
 func lacksGID(port verbs.Port) bool { return port.Fabric() == "RoCE" && len(port.GIDs) == 0 }
 

@@ -144,7 +144,6 @@ func (s *step) expectIntervals(working bool) {
 
 // since returns what was counted after an earlier tally of the same bout.
 func (t tally) since(earlier tally) tally {
-	rise := func(now, then uint64) uint64 { return now - min(now, then) }
 	return tally{
 		Completed: rise(t.Completed, earlier.Completed), Span: t.Span - earlier.Span,
 		Received: rise(t.Received, earlier.Received), ReceivedBytes: rise(t.ReceivedBytes, earlier.ReceivedBytes),

@@ -54,3 +54,14 @@ type Suspect struct {
 	Direction string `json:"direction,omitempty"`
 	Cause     string `json:"cause,omitempty"`
 }
+
+// verdictOn sums up findings. Under --strict a warning fails.
+func verdictOn(findings []Finding, strict bool) Verdict {
+	switch {
+	case anyAre(Fail, findings), strict && anyAre(Warn, findings):
+		return Flunked
+	case anyAre(Warn, findings):
+		return Warned
+	}
+	return Passed
+}

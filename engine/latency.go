@@ -3,6 +3,7 @@ package engine
 import (
 	"math"
 
+	"fabscope/engine/internal/stat"
 	"fabscope/verbs/loop"
 )
 
@@ -34,7 +35,7 @@ func summariseSince(h, earlier *loop.Histogram) *Latency {
 // two nanoseconds and steps between, so halving a round trip keeps them aligned.
 func binsOf(h *loop.Histogram) []Bin {
 	var bins []Bin
-	bound := func(step float64) float64 { return roundTo(math.Exp2(step/binsPerDoubling)/1e3, 4) }
+	bound := func(step float64) float64 { return stat.Round(math.Exp2(step/binsPerDoubling)/1e3, 4) }
 	last := -1.0
 	for roundTrip, count := range h.Counts() {
 		if step := math.Floor(binsPerDoubling * math.Log2(float64(max(roundTrip, 1)))); step != last {
@@ -43,4 +44,23 @@ func binsOf(h *loop.Histogram) []Bin {
 		bins[len(bins)-1].Count += count
 	}
 	return bins
+}
+
+// halved turns round trips into one-way times.
+func (l Latency) halved() Latency {
+	return Latency{l.Min / 2, l.Mean / 2, l.P25 / 2, l.P50 / 2, l.P75 / 2, l.P99 / 2, l.P999 / 2, l.Max / 2}
+}
+
+func halveBins(bins []Bin) {
+	for i, bin := range bins {
+		bins[i].From, bins[i].To = bin.From/2, bin.To/2
+	}
+}
+
+// latencyIs is the value of Point.LatencyIs.
+func latencyIs(halved bool) string {
+	if halved {
+		return "half-round-trip"
+	}
+	return "round-trip"
 }

@@ -46,7 +46,7 @@ func optionNamed(t testing.TB, name string) Option {
 func termsOf(t testing.TB, text string) terms {
 	t.Helper()
 	plan := planOf(t, text).WithDefaults()
-	return terms{Benchmark: plan.Benchmark, Plan: plan, ReceiveLimit: maxQueueEntries}
+	return terms{Plan: plan, ReceiveLimit: maxQueueEntries}
 }
 
 var testKey = peers.NewKey()

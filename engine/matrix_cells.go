@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"fabscope/engine/internal/pairwise"
-	"fabscope/verbs"
 )
 
 // A cell is a link, and what else is known of it.
@@ -53,7 +52,7 @@ func (m *matrix) record(g *meeting) {
 		} else if t.point != nil || t.fault != nil {
 			c := &cell{Link: m.linkOf(g.plane, ends), ends: ends}
 			if g.reports != nil && m.result.Transport == TransportVerbs {
-				c.FromDevice, c.ToDevice = portOf(g.reports[way]), portOf(g.reports[1-way])
+				c.FromDevice, c.ToDevice = g.reports[way].portName(), g.reports[1-way].portName()
 			}
 			c.takeLatency(g.latency)
 			c.takeFlow(t)
@@ -66,8 +65,6 @@ func (m *matrix) record(g *meeting) {
 		}
 	}
 }
-
-func portOf(node NodeReport) string { return verbs.Port{Device: node.Device, Number: node.Port}.Name() }
 
 // takeLatency keeps the better of the cell's latency and the trial's.
 func (c *cell) takeLatency(t trial) {

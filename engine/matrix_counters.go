@@ -50,7 +50,7 @@ func (m *matrix) readCounters(ctx context.Context, p *plane) []portCount {
 func (m *matrix) reviewCounters(p *plane, before, after []portCount) {
 	for node := range m.nodes {
 		report, used := p.reports[node]
-		if !used || portOf(report) != before[node].port {
+		if !used || report.portName() != before[node].port {
 			continue
 		}
 		report.CountersBefore, report.CountersAfter = before[node].counters, after[node].counters

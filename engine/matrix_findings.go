@@ -12,16 +12,6 @@ import (
 // passShare is the part of what is expected below which a link fails.
 const passShare = 0.9
 
-// endName writes a node, with its device if one is meant.
-func endName(node, device string) string {
-	if device == "" {
-		return node
-	}
-	return place(device, node)
-}
-
-func figure(n float64) string { return formatNumber(roundTo(n, 3)) }
-
 // remark notes what a pair had to say, once for each subject and not for each pair.
 func (m *matrix) remark(f Finding) {
 	if f.Severity == Info && (f.ID == "cpu-starved" || f.ID == "window-narrowed") {
@@ -33,7 +23,7 @@ func (m *matrix) remark(f Finding) {
 	case "high-latency":
 		f.Message = "on at least one link, " + f.Message
 	case "no-device":
-		f.Message = "no node has an RDMA device, so this measures TCP, which is not RDMA"
+		f.Message = noDeviceAnywhere
 	}
 	subject := Finding{ID: f.ID, Node: f.Node, Device: f.Device}
 	if f.Severity == Info {
@@ -84,19 +74,16 @@ func (m *matrix) conclude(err error, stopped bool) {
 			r.Links = append(r.Links, c.Link)
 		}
 	}
-	failed := func(f Finding) bool { return f.Severity == Fail }
-	if err == nil && r.Links == nil && !slices.ContainsFunc(r.Findings, failed) {
+	if err == nil && r.Links == nil && !anyAre(Fail, r.Findings) {
 		m.note(*failure("no-partner", "compare `fabscope devices` on each node", "no two nodes have selected ports of one kind, so nothing was measured"))
 	}
 	r.Complete = err == nil && !slices.ContainsFunc(r.Links, func(l Link) bool { return l.Verdict == Unchecked })
 	switch r.Outcome = outcomeOf(*r, err, stopped); {
 	case r.Outcome == Refused, stopped && r.Links == nil:
-	case slices.ContainsFunc(r.Findings, failed):
-		r.Verdict = Flunked
-	case stopped || slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Severity == Warn }):
+	case stopped && !anyAre(Fail, r.Findings):
 		r.Verdict = Warned
 	default:
-		r.Verdict = Passed
+		r.Verdict = verdictOn(r.Findings, false)
 	}
 }
 
@@ -129,7 +116,7 @@ func (m *matrix) judge(p *plane) {
 
 // count writes "3 links, such as a to b,", or names the only one.
 func (p *plane) count(cells []*cell) string {
-	example := endName(cells[0].From, cells[0].FromDevice) + " to " + endName(cells[0].To, cells[0].ToDevice)
+	example := place(cells[0].FromDevice, cells[0].From) + " to " + place(cells[0].ToDevice, cells[0].To)
 	if len(cells) == 1 {
 		return "the link from " + example
 	}

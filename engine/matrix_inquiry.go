@@ -116,7 +116,7 @@ func (m *matrix) alone(ctx context.Context, p *plane, ends pairwise.Cell, e erra
 			meetings = append(meetings, &meeting{plane: other, ends: ends, slot: other.index, errand: e})
 		}
 	}
-	m.stage = fmt.Sprintf("again, alone: %s to %s", endName(m.nodes[ends.From].name, p.ports[ends.From].Name()), m.nodes[ends.To].name)
+	m.stage = fmt.Sprintf("again, alone: %s to %s", place(p.ports[ends.From].Name(), m.nodes[ends.From].name), m.nodes[ends.To].name)
 	if m.convene(ctx, meetings) != nil || !m.canMeet(p, ends) {
 		return nil
 	}

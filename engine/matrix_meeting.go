@@ -66,7 +66,7 @@ func (m *matrix) convene(ctx context.Context, meetings []*meeting) error {
 		b := booking{plan: &g.plan, names: [2]string{near.name, far.name}, facts: [2]*facts{near.facts, far.facts}}
 		if g.plan = m.plan.cellBandwidth(); g.plane.ports != nil {
 			b.ports = rail{g.plane.ports[g.ends.From], g.plane.ports[g.ends.To]}
-			g.plan = rail(b.ports).plan(g.plan)
+			g.plan = b.ports.plan(g.plan)
 		} else if !g.plan.namesTCP() {
 			g.plan.Device, g.plan.PeerDevice = m.selection(g.ends.From), m.selection(g.ends.To)
 		}
@@ -168,7 +168,7 @@ func (m *matrix) debrief(g *meeting) {
 		}
 	}
 	if near, far := m.nodes[g.ends.From], m.nodes[g.ends.To]; g.reports != nil && m.result.Transport == TransportVerbs {
-		g.remarks = append(g.remarks, untested([2]string{near.name, far.name}, [2]*facts{near.facts, far.facts}, [2]string{portOf(g.reports[0]), portOf(g.reports[1])})...)
+		g.remarks = append(g.remarks, untested([2]string{near.name, far.name}, [2]*facts{near.facts, far.facts}, [2]string{g.reports[0].portName(), g.reports[1].portName()})...)
 	}
 	for _, f := range g.remarks {
 		m.remark(f)

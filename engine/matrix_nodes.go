@@ -74,9 +74,7 @@ func (m *matrix) hireAll(ctx context.Context) error {
 	return ctx.Err()
 }
 
-func (h *heldNode) hasAdapter() bool {
-	return h.facts != nil && len(h.facts.Ports)+len(h.facts.Broken) > 0
-}
+func (h *heldNode) hasAdapter() bool { return h.facts != nil && !h.side().bare() }
 
 // dropTwinsAndLoginNode counts a node with two addresses once, and leaves this
 // node to direct if it has no adapter and several peers do.

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"math/rand/v2"
 	"strconv"
 	"strings"
 )
@@ -78,7 +77,7 @@ func (p Plan) withMatrixDefaults(nodes int) Plan {
 		}
 	}
 	if p.Seed == 0 && p.Partners != everyPartner {
-		p.Seed = 1 + rand.IntN(1<<31-1)
+		p.Seed = newSeed()
 	}
 	return p
 }

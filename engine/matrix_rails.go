@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"fabscope/engine/internal/pairwise"
+	"fabscope/engine/internal/portlist"
 	"fabscope/verbs"
 )
 
@@ -41,7 +42,7 @@ func (m *matrix) selection(node int) string {
 	return cmp.Or(m.plan.PeerDevice, m.plan.Device)
 }
 
-func (h *heldNode) side() side { return side{h.name, h.facts.Ports, h.facts.Broken} }
+func (h *heldNode) side() side { return h.facts.side(h.name) }
 
 // layRails decides which ports each node uses, and notes those that cannot be.
 func (m *matrix) layRails() {
@@ -73,7 +74,7 @@ func (m *matrix) admit(node int, port verbs.Port) {
 	m.software = m.result.Emulated
 	for _, report := range []*NodeReport{&m.result.Nodes[node], &m.result.Nodes[0]} { // the label is the first node's
 		if report.Fabric == "" {
-			report.Fabric, report.Emulation = fabricOf(port), port.Emulation
+			report.Fabric, report.Emulation = port.Fabric(), port.Emulation
 		}
 	}
 }
@@ -87,7 +88,7 @@ func (m *matrix) layNamedRails() {
 		if h.out != nil {
 			continue
 		}
-		ports, findings := h.side().survey(cmp.Or(m.selection(node), allDevices))
+		ports, findings := h.side().survey(cmp.Or(m.selection(node), portlist.All))
 		for _, f := range findings {
 			troubles[node] = append(troubles[node], m.convict(node, f))
 		}
@@ -99,7 +100,7 @@ func (m *matrix) layNamedRails() {
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Or(len(selected[b])-len(selected[a]), active[b]-active[a]) })
 	var models []verbs.Port
 	for _, node := range order {
-		for i, rail := range matchPorts(selected[node], models) {
+		for i, rail := range portlist.Match(selected[node], models) {
 			port := selected[node][i]
 			if rail < 0 {
 				rail, models = m.addPlane(port.Name(), map[int]verbs.Port{}).index, append(models, port)

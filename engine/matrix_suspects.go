@@ -52,10 +52,10 @@ func (m *matrix) suspectOf(culprit pairwise.Culprit, cells []*cell) Suspect {
 }
 
 func (s Suspect) subject() string {
-	from, to := endName(s.From, s.FromDevice), endName(s.To, s.ToDevice)
+	from, to := place(s.FromDevice, s.From), place(s.ToDevice, s.To)
 	switch {
 	case s.Node != "":
-		return endName(s.Node, s.Device)
+		return place(s.Device, s.Node)
 	case s.Direction == string(pairwise.Both):
 		return "the link between " + from + " and " + to
 	}

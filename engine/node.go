@@ -17,7 +17,7 @@ type Node struct {
 	agent *peers.Agent
 	// started is closed once agent is set; a caller may be quicker than that.
 	started chan struct{}
-	loans   ledger
+	ledger  ledger
 	// Detour, if set before any run, gives the address to dial for TCP data in
 	// place of a peer's own. The demo shapes its traffic so.
 	Detour func(address string) string
@@ -30,8 +30,8 @@ type announcement struct {
 
 // StartNode starts answering peers. It fills in the config's Describe and Serve.
 func StartNode(config peers.Config) (*Node, error) {
-	n := &Node{started: make(chan struct{})}
-	config.Serve = n.serveAndSettle
+	n := &Node{started: make(chan struct{}), ledger: ledger{loans: map[*rank]loan{}}}
+	config.Serve = n.serve
 	config.Describe = func() json.RawMessage {
 		ports, _ := inventory.recent()
 		text, _ := json.Marshal(announcement{ports}) // plain data cannot fail

@@ -59,6 +59,16 @@ func (o Option) Set(p *Plan, text string) error {
 	return nil
 }
 
+// firstGiven returns the first of the options named that the plan sets, or "".
+func (p Plan) firstGiven(names []string) string {
+	for _, option := range options {
+		if slices.Contains(names, option.Name) && option.Get(p) != "" {
+			return option.Name
+		}
+	}
+	return ""
+}
+
 // valueField is a setting whose zero value is the default.
 func valueField[T comparable](at func(*Plan) *T, parse func(string) (T, error), format func(T) string) field {
 	var unset T

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
+	"fabscope/engine/internal/portlist"
 	"fabscope/peers"
 	"fabscope/verbs"
 )
@@ -87,8 +87,8 @@ var trafficOptions = []Option{
 
 var pathOptions = []Option{
 	{Name: "from", Value: "PEER", Help: "that node takes this one's part; this one only directs", field: wordField(func(p *Plan) *string { return &p.From }, parsePeer)},
-	{Name: "device", Short: "d", Value: "PORT", Help: "mlx5_0, mlx5_0:2 or tcp; for rails, mlx5_[0-7] or all", field: wordField(func(p *Plan) *string { return &p.Device }, parseDevices)},
-	{Name: "peer-device", Value: "PORT", Help: "port at the peer, if not the same", field: wordField(func(p *Plan) *string { return &p.PeerDevice }, parseDevices)},
+	{Name: "device", Short: "d", Value: "PORT", Help: "mlx5_0, mlx5_0:2 or tcp; for rails, mlx5_[0-7] or all", field: wordField(func(p *Plan) *string { return &p.Device }, portlist.Parse)},
+	{Name: "peer-device", Value: "PORT", Help: "port at the peer, if not the same", field: wordField(func(p *Plan) *string { return &p.PeerDevice }, portlist.Parse)},
 	{Name: "gid-index", Short: "x", Value: "INDEX", Help: "GID at this end; the peer's is chosen to match", field: optionalField(func(p *Plan) **int { return &p.GIDIndex }, wholeNumber(0, 255))},
 	{Name: "peer-gid-index", Value: "INDEX", Help: "GID at the peer", field: optionalField(func(p *Plan) **int { return &p.PeerGIDIndex }, wholeNumber(0, 255))},
 	{
@@ -158,11 +158,6 @@ var markOptions = []Option{
 			return float64(span) / 1e3, err
 		}, func(us float64) string { return formatNumber(us) + "us" }),
 	},
-}
-
-func formatSeconds(seconds float64) string {
-	text := time.Duration(math.Round(seconds * 1e9)).String()
-	return strings.NewReplacer("h0m0s", "h", "m0s", "m", "µ", "u").Replace(text)
 }
 
 func getIterations(p Plan) string {

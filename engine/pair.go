@@ -28,8 +28,6 @@ type proof struct {
 	took time.Duration
 }
 
-func (r route) portNames() [2]string { return [2]string{r.ports[0].Name(), r.ports[1].Name()} }
-
 // trust takes over what a probe of the director's route has shown.
 func (d *director) trust(p proof) {
 	if p.took > 0 && p.ports == d.route.portNames() && p.mtu == d.terms.Plan.MTU {
@@ -65,7 +63,7 @@ func (p *rankPair) resurvey(ctx context.Context, s survey) error {
 
 func (p *rankPair) sides() (sides [2]side) {
 	for rank, f := range p.facts {
-		sides[rank] = side{p.members[rank].name, f.Ports, f.Broken}
+		sides[rank] = f.side(p.members[rank].name)
 	}
 	return sides
 }

@@ -3,9 +3,12 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
+	"math/rand/v2"
 	"time"
 
+	"fabscope/engine/internal/portlist"
 	"fabscope/peers"
 	"fabscope/verbs"
 )
@@ -95,7 +98,7 @@ func (p *Plan) SetPeers(args []string) error {
 	if err != nil {
 		return err
 	}
-	if b, _ := Lookup(p.Benchmark); b.Kind != KindPair {
+	if p.benchmark().Kind != KindPair {
 		p.Peers = addresses
 		return nil
 	}
@@ -155,17 +158,23 @@ func (p Plan) WithDefaults() Plan {
 		p.Threads = []int{1}
 	}
 	if p.Seconds == 0 && !p.counted() {
-		// A sweep takes some eight seconds, unless that makes points too short to trust.
-		p.Seconds = float64(min(max(80/max(p.pointCount(), 1), 3), 20)) / 10
+		p.Seconds = pointSeconds(p.pointCount())
 	}
-	if p.Connection == "" {
-		p.Connection = verbs.RC
-	}
+	p.Connection = cmp.Or(p.Connection, verbs.RC)
 	if p.Atomic == "" && b.op.IsAtomic() {
 		p.Atomic = fetchAdd
 	}
 	return p
 }
+
+// benchmark is the zero Benchmark if the name is unknown, which Check reports.
+func (p Plan) benchmark() Benchmark {
+	b, _ := Lookup(p.Benchmark)
+	return b
+}
+
+// pointSeconds makes a sweep take some eight seconds, unless its points would be too short to trust.
+func pointSeconds(points int) float64 { return float64(min(max(80/max(points, 1), 3), 20)) / 10 }
 
 func (p Plan) counted() bool { return p.Iterations > 0 || p.AutoIterations }
 
@@ -195,3 +204,18 @@ func (p Plan) interval(size int) (nanoseconds float64) {
 }
 
 func (p Plan) pointCount() int { return len(p.Sizes) * len(p.Windows) * len(p.Threads) }
+
+func (p Plan) namesRails() bool { return portlist.Several(p.Device) || portlist.Several(p.PeerDevice) }
+
+// selections are the values of --device for the near end and the peer.
+func (p Plan) selections() [2]string { return [2]string{p.Device, cmp.Or(p.PeerDevice, p.Device)} }
+
+// cpusOf returns the CPUs that were asked for at one end.
+func (p Plan) cpusOf(rank int) []int {
+	if rank == 1 && p.PeerCPUs != nil {
+		return p.PeerCPUs
+	}
+	return p.CPUs
+}
+
+func newSeed() int { return 1 + rand.IntN(1<<31-1) }

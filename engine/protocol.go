@@ -87,6 +87,8 @@ type facts struct {
 }
 
 type preparation struct {
+	// Benchmark is the plan's, which its own JSON leaves out.
+	Benchmark string `json:"benchmark"`
 	terms
 	Rank      int        `json:"rank"`
 	Path      verbs.Path `json:"path"`

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/docker/go-units"
+
+	"fabscope/engine/internal/stat"
 )
 
 // FormatSize writes a number of bytes as --size takes it: 100, 4K, 8M.
@@ -157,6 +159,18 @@ func parsePositive(text string) (float64, error) {
 }
 
 func formatNumber(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }
+
+// figure writes a measurement for a finding.
+func figure(n float64) string { return stat.Digits(n, 3) }
+
+func roundTo(n float64, digits int) float64 { return stat.Round(n, digits) }
+
+func mebibytes(bytes int) string { return formatNumber(float64((bytes*100+1<<19)>>20)/100) + " MiB" }
+
+func formatSeconds(seconds float64) string {
+	text := time.Duration(math.Round(seconds * 1e9)).String()
+	return strings.NewReplacer("h0m0s", "h", "m0s", "m", "µ", "u").Replace(text)
+}
 
 var (
 	rateSyntax = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?([kKmMgG]?) ?(?:(bps|b/s|(?i:bit(?:/s)?))|/s|pps)$`)

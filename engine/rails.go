@@ -7,25 +7,6 @@ import (
 	"fabscope/verbs"
 )
 
-func validateRails(p Plan, b Benchmark) error {
-	switch {
-	case !p.namesRails():
-		return checkTogether(p)
-	case b.Latency():
-		return unsupported("name one port, or use `fabscope check`, which times every rail", "%s runs on one pair of ports, but --device names several", b.Name)
-	case p.KeepGoing || p.Continuous || p.Interval > 0:
-		return unsupported("name one port, or soak them all with `fabscope check --duration`", "--keep-going, --interval and --continuous follow one pair of ports, but --device names several")
-	}
-	return nil
-}
-
-func checkTogether(p Plan) error {
-	if p.Together && !p.namesRails() {
-		return misused("name them, as in --device all or --device 'mlx5_[0-7]'", "--together needs several rails")
-	}
-	return nil
-}
-
 // A railDirector measures each point of a sweep on every rail of two nodes.
 type railDirector struct {
 	desk
@@ -178,8 +159,7 @@ func (d *railDirector) measure(ctx context.Context, plan Plan, tracks []*track, 
 	}
 	for i, t := range tracks {
 		if results[i].Outcome == Refused && len(points)+len(d.result.Points) == 0 {
-			refused := slices.IndexFunc(results[i].Findings, func(f Finding) bool { return f.Severity == Fail })
-			return refusal{t.locate(results[i].Findings[refused])}
+			return refusal{t.locate(failuresAmong(results[i].Findings)[0])}
 		}
 		if err := t.pair.lost(); err != nil {
 			return err

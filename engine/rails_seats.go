@@ -1,10 +1,6 @@
 package engine
 
-import (
-	"slices"
-
-	"fabscope/verbs"
-)
+import "slices"
 
 // A booking is a plan that two ranks will run while other pairs run theirs.
 type booking struct {
@@ -12,7 +8,7 @@ type booking struct {
 	names [2]string
 	facts [2]*facts
 	// ports are unset where the route is still open.
-	ports [2]verbs.Port
+	ports rail
 }
 
 // seatApart gives the plans CPUs of their own. Left to themselves, those that
@@ -20,12 +16,8 @@ type booking struct {
 func seatApart(bookings []booking) error {
 	var claims []claim
 	for _, b := range bookings {
-		chosen := [2][]int{b.plan.CPUs, b.plan.CPUs}
-		if b.plan.PeerCPUs != nil {
-			chosen[1] = b.plan.PeerCPUs
-		}
 		for end, f := range b.facts {
-			claims = append(claims, claim{b.names[end], f, slices.Max(b.plan.WithDefaults().Threads), chosen[end], cpuList(b.ports[end].LocalCPUs)})
+			claims = append(claims, claim{b.names[end], f, slices.Max(b.plan.WithDefaults().Threads), b.plan.cpusOf(end), cpuList(b.ports[end].LocalCPUs)})
 		}
 	}
 	seatings, err := seatWorkers(claims)

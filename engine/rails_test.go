@@ -32,42 +32,6 @@ func placesOf(findings []Finding) string {
 	return strings.Join(words, ", ")
 }
 
-func TestDeviceListsAndPatterns(t *testing.T) {
-	ports := adapters(10, 2, 1, 0)
-	ports = append(ports, changed(ports[1], func(p *verbs.Port) { p.Number = 2 }))
-	for text, want := range map[string]string{
-		"ALL": "mlx5_0 mlx5_1 mlx5_2 mlx5_2:2 mlx5_10", "mlx5_?:1": "mlx5_0 mlx5_1 mlx5_2", "mlx5_1*": "mlx5_1 mlx5_10",
-		"mlx5_[0-1,10]": "mlx5_0 mlx5_1 mlx5_10", "mlx5_10, mlx5_2:2": "mlx5_2:2 mlx5_10", "mlx5_2:[1-2]": "mlx5_2 mlx5_2:2", "mlx5_[00-01]": "",
-	} {
-		selection, err := parseDevices(text)
-		var names []string
-		for _, port := range selectPorts(selection, ports) {
-			names = append(names, port.Name())
-		}
-		if got := strings.Join(names, " "); err != nil || got != want {
-			t.Errorf("%s selects %q, %v", text, got, err)
-		}
-	}
-	for text, says := range map[string]string{
-		"mlx5_[0-7": "not a port", "mlx5_[a]": "not a port", ",": "not a port", "mlx5_0,tcp": "alone", "a[0-9999]": "more than 64", "a[0-9][0-9][0-9]": "more than 64",
-	} {
-		_, err := parseDevices(text)
-		mustSay(t, fmt.Sprint(err), says)
-	}
-}
-
-func FuzzParseDevices(f *testing.F) {
-	for _, seed := range []string{"mlx5_[0-3,8]:1", "a*,b?", "[1][2-3]", "all"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		selection, err := parseDevices(text)
-		if again, err2 := parseDevices(selection); err == nil && (err2 != nil || again != selection || len(selectionNames(selection)) > maxRails) {
-			t.Errorf("%q reads as %q, and then as %q, %v", text, selection, again, err2)
-		}
-	})
-}
-
 func TestRailsArePairedBySubnetAndThenByPCIOrder(t *testing.T) {
 	on := func(addresses ...string) (ports []verbs.Port) {
 		for i, address := range addresses {

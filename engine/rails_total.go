@@ -22,33 +22,6 @@ type RailFlow struct {
 	AloneGbps float64 `json:"alone_gbps,omitempty"`
 }
 
-// beside adds rates that were each timed apart, so Seconds becomes their mean.
-func (r Rate) beside(other Rate) Rate {
-	sum := Rate{Operations: r.Operations + other.Operations, Bytes: r.Bytes + other.Bytes, Gbps: r.Gbps + other.Gbps, Mops: r.Mops + other.Mops}
-	if sum.Mops > 0 {
-		sum.Seconds = float64(sum.Operations) / sum.Mops / 1e6
-	}
-	return sum
-}
-
-func (f Flow) beside(other Flow) Flow {
-	sum := Flow{Rate: f.Rate.beside(other.Rate), Sent: sumOf(f.Sent, other.Sent), Lost: sumOf(f.Lost, other.Lost)}
-	if f.Receiver != nil && other.Receiver != nil {
-		sum.Receiver = new(f.Receiver.beside(*other.Receiver))
-	}
-	if f.LinkShare > 0 && other.LinkShare > 0 {
-		sum.LinkShare = sum.Gbps / (f.Gbps/f.LinkShare + other.Gbps/other.LinkShare)
-	}
-	return sum
-}
-
-func sumOf(a, b *uint64) *uint64 {
-	if a == nil || b == nil {
-		return nil
-	}
-	return new(*a + *b)
-}
-
 // total adds up the rails' points, in the rails' order.
 func (d *railDirector) total(points map[*track]Point) (total Point) {
 	for i, t := range d.tracks {

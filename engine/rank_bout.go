@@ -215,6 +215,5 @@ func (ref *referee) patience() time.Duration {
 		patience = probeStallLimit + b.Expected
 	}
 	patience += time.Duration(b.Gap * float64(b.Threads*max(b.List, b.SignalEvery)*p.QPs))
-	const longestAckTimeout = 24 // 69 s
-	return patience + 4096*time.Nanosecond<<min(max(ref.setup.Path.AckTimeout, 0), longestAckTimeout)
+	return patience + ackWait(ref.setup.Path.AckTimeout)
 }

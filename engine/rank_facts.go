@@ -4,13 +4,23 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"fabscope/verbs"
 	"fabscope/verbs/ibverbs"
 )
 
 func (s survey) take() *facts {
-	f := gatherFacts(s)
-	if f.System = readHost(); s.Counters {
+	var system unix.Utsname
+	_ = unix.Uname(&system) // cannot fail
+	f := &facts{Host: readLine("/proc/sys/kernel/random/boot_id"), Kernel: unix.ByteSliceToString(system.Release[:]), CPUs: markBusy(usableCPUs()), System: readHost()}
+	f.Cores = pollingCores(f.System.CPUQuota, len(f.CPUs))
+	if s.Ports {
+		// A listing made for the handshake a moment ago is as good as new.
+		f.Ports, f.Broken = inventory.list(200 * time.Millisecond)
+		f.RelaxedHurts = len(f.Ports) > 0 && relaxedOrderingHurts()
+	}
+	if s.Counters {
 		f.PortCounters = map[string]verbs.Counters{}
 		ports, _ := inventory.recent()
 		for _, port := range ports {

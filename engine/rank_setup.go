@@ -20,7 +20,7 @@ func (r *rank) admit(setup preparation) error {
 		return err
 	}
 	setup.Plan = setup.Plan.WithDefaults()
-	if !deviceSyntax.MatchString(setup.Path.Device) {
+	if setup.benchmark().Kind != KindPair || !deviceSyntax.MatchString(setup.Path.Device) {
 		return errOutOfTurn
 	}
 	r.setup, r.role = setup, setup.roleOf(setup.Rank)
@@ -40,7 +40,7 @@ func (r *rank) prepare(ctx context.Context, setup preparation) (*offer, error) {
 	}
 	region, err := r.device.Register(verbs.RegionConfig{
 		Size: r.shape.bufferBytes(), HugePages: setup.Plan.HugePages, Relaxed: setup.Relaxed,
-		Access: r.access(), ReadInto: r.role.initiates && setup.op() == verbs.Read,
+		Access: r.access(), ReadInto: r.role.initiates && r.setup.op() == verbs.Read,
 	})
 	if err != nil {
 		return nil, err

@@ -15,7 +15,8 @@ import (
 func TestARankRefusesOrdersBeyondItsLimits(t *testing.T) {
 	p := startPair(t)
 	prepare := func(text string) string {
-		message, err := json.Marshal(order{Prepare: &preparation{terms: termsOf(t, text), Path: verbs.Path{Device: verbs.TCPDevice}}})
+		terms := termsOf(t, text)
+		message, err := json.Marshal(order{Prepare: &preparation{Benchmark: terms.Plan.Benchmark, terms: terms, Path: verbs.Path{Device: verbs.TCPDevice}}})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -25,6 +26,8 @@ func TestARankRefusesOrdersBeyondItsLimits(t *testing.T) {
 		prepare("write-bw size=1G threads=512"):                "the limit is 2048 MiB",
 		strings.Replace(prepare("write-bw"), "65536", "-5", 1): "not a size",
 		prepare("write-bw"):                                    "out of turn", // no CPU for its worker
+		prepare("check"):                                       "out of turn",
+		prepare("allreduce"):                                   "out of turn",
 		`{"start":{"size":8}}`:                                 "out of turn",
 		`{"rehearse":true}`:                                    "unknown",
 	} {

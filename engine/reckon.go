@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"math"
 	"slices"
 	"time"
 )
@@ -16,20 +15,6 @@ type reckoning struct {
 
 func (s *step) reckon(tallies [2]tally) Point {
 	return reckoning{s.terms, s.names(), s.route.capacity(s.terms.Plan)}.point(s.point, tallies)
-}
-
-func rateOf(operations, bytes uint64, span time.Duration) Rate {
-	r := Rate{Operations: operations, Bytes: bytes, Seconds: max(span, 0).Seconds()}
-	if span > 0 {
-		r.Gbps, r.Mops = float64(bytes)*8/float64(span), float64(operations)*1e3/float64(span)
-	}
-	return r
-}
-
-// plus is the rate of two directions at once. Their clocks are never compared:
-// they start together, and the longer one is the time of both.
-func (r Rate) plus(other Rate) Rate {
-	return rateOf(r.Operations+other.Operations, r.Bytes+other.Bytes, time.Duration(math.Round(max(r.Seconds, other.Seconds)*1e9)))
 }
 
 // point fills in the figures of a point that has its settings.
@@ -49,9 +34,7 @@ func (k reckoning) point(point Point, tallies [2]tally) Point {
 		point.PerThread = threadsOn(k.names[1-first], point.Size, tallies[1-first].Threads)
 	}
 	if b.Latency() {
-		if point.Latency, point.LatencyIs = k.latency(tallies[first].RoundTrips), "round-trip"; b.halvesRoundTrip() {
-			point.LatencyIs = "half-round-trip"
-		}
+		point.Latency, point.LatencyIs = k.latency(tallies[first].RoundTrips), latencyIs(b.halvesRoundTrip())
 		point.Histogram = k.histogram(tallies[first].Bins)
 	}
 	if b.pattern == bursts {
@@ -95,33 +78,18 @@ func (k reckoning) flow(size int, own, far tally) Flow {
 	return f
 }
 
-// both sums two directions.
-func (f Flow) both(other Flow) Flow {
-	sum := Flow{Rate: f.plus(other.Rate), LinkShare: (f.LinkShare + other.LinkShare) / 2}
-	if f.Receiver != nil {
-		sum.Receiver = new(f.Receiver.plus(*other.Receiver))
-	}
-	if f.Sent != nil {
-		sum.Sent, sum.Lost = new(*f.Sent+*other.Sent), new(*f.Lost+*other.Lost)
-	}
-	return sum
-}
-
 // latency turns round trips into what the benchmark reports.
 func (k reckoning) latency(roundTrips *Latency) *Latency {
 	if roundTrips == nil || !k.terms.benchmark().halvesRoundTrip() {
 		return roundTrips
 	}
-	l := *roundTrips
-	return &Latency{l.Min / 2, l.Mean / 2, l.P25 / 2, l.P50 / 2, l.P75 / 2, l.P99 / 2, l.P999 / 2, l.Max / 2}
+	return new(roundTrips.halved())
 }
 
 func (k reckoning) histogram(roundTrips []Bin) []Bin {
 	bins := slices.Clone(roundTrips[:min(len(roundTrips), mostBins)])
 	if k.terms.benchmark().halvesRoundTrip() {
-		for i, bin := range bins {
-			bins[i].From, bins[i].To = bin.From/2, bin.To/2
-		}
+		halveBins(bins)
 	}
 	return bins
 }

@@ -75,35 +75,6 @@ func (r Result) Label() string {
 	return r.Nodes[0].Fabric
 }
 
-// A NodeReport describes one end of a run.
-type NodeReport struct {
-	Name    string `json:"name"`
-	Address string `json:"address,omitempty"`
-	Kernel  string `json:"kernel,omitempty"`
-	Device  string `json:"device,omitempty"`
-	Port    int    `json:"port,omitempty"`
-	// Fabric is "InfiniBand", "RoCE" or "iWARP".
-	Fabric    string  `json:"fabric,omitempty"`
-	Emulation string  `json:"emulation,omitempty"`
-	RateGbps  float64 `json:"rate_gbps,omitempty"`
-	LID       uint16  `json:"lid,omitempty"`
-	GIDIndex  *int    `json:"gid_index,omitempty"`
-	GID       string  `json:"gid,omitempty"`
-	MTU       int     `json:"mtu,omitempty"`
-	verbs.Adapter
-	Inline          int  `json:"inline"`
-	ReadDepth       int  `json:"read_depth,omitempty"`
-	RelaxedOrdering bool `json:"relaxed_ordering"`
-	// Waiting is "spin" or "events", and empty for a passive target.
-	Waiting     string `json:"waiting,omitempty"`
-	BufferBytes int    `json:"buffer_bytes,omitempty"`
-	// Priority is the Ethernet priority on which most was sent, where the driver tells.
-	Priority *int `json:"priority,omitempty"`
-	// The counters cover the whole port, other jobs included.
-	CountersBefore verbs.Counters `json:"counters_before,omitempty"`
-	CountersAfter  verbs.Counters `json:"counters_after,omitempty"`
-}
-
 // A Rate is an amount of completed work and the time that it took.
 type Rate struct {
 	Operations uint64  `json:"operations"`

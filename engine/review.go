@@ -2,7 +2,8 @@ package engine
 
 import (
 	"slices"
-	"strconv"
+
+	"fabscope/engine/internal/stat"
 )
 
 // review finds what the figures and counters of a result show.
@@ -81,7 +82,7 @@ func missedMarks(r Result) []Finding {
 			medians = append(medians, point.Latency.P50)
 		}
 	}
-	short := func(n float64) string { return formatNumber(roundTo(n, 4)) }
+	short := func(n float64) string { return stat.Digits(n, 4) }
 	switch p := r.Settings; {
 	case fastest < p.MinGbps:
 		return []Finding{*failure("below-line-rate", remedy, "the best bandwidth is %s Gb/s, below the pass mark of %s", short(fastest), short(p.MinGbps))}
@@ -92,9 +93,4 @@ func missedMarks(r Result) []Finding {
 			"the best median is %s us, above the pass mark of %s", short(slices.Min(medians)), short(p.MaxLatencyUS))}
 	}
 	return nil
-}
-
-func roundTo(n float64, digits int) float64 {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(n, 'g', digits, 64), 64) // what was just formatted
-	return rounded
 }

@@ -4,18 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"fabscope/verbs"
 	"fabscope/verbs/tcp"
 )
-
-// A side is one end as far as choosing a route goes.
-type side struct {
-	node   string
-	ports  []verbs.Port
-	broken []Finding
-}
 
 // A route is the pair of ports that a run uses, and how each addresses the other.
 type route struct {
@@ -29,14 +21,16 @@ type route struct {
 
 func (r route) overTCP() bool { return r.ports[0].Device == verbs.TCPDevice }
 
+func (r route) portNames() [2]string { return [2]string{r.ports[0].Name(), r.ports[1].Name()} }
+
 // chooseRoute picks the best pair of ports that can reach each other.
 func chooseRoute(p Plan, sides [2]side) (route, []Finding, error) {
-	names := [2]string{p.Device, cmp.Or(p.PeerDevice, p.Device)}
+	names := p.selections()
 	overTCP := route{ports: [2]verbs.Port{tcp.Port(), tcp.Port()}}
 	if p.namesTCP() {
 		return overTCP, nil, nil
 	}
-	if names == [2]string{} && len(sides[0].ports)+len(sides[0].broken)+len(sides[1].ports)+len(sides[1].broken) == 0 {
+	if names == [2]string{} && sides[0].bare() && sides[1].bare() {
 		warning := noDevice("").as(Warn)
 		warning.Message = "neither end has an RDMA device, so this measures TCP, which is not RDMA"
 		return overTCP, []Finding{*warning}, nil
@@ -54,7 +48,7 @@ func chooseRoute(p Plan, sides [2]side) (route, []Finding, error) {
 		for _, far := range usable[1] {
 			candidate, err := join(p, [2]string{sides[0].node, sides[1].node}, [2]verbs.Port{near, far})
 			switch {
-			case fabricOf(near) != fabricOf(far):
+			case near.Fabric() != far.Fabric():
 				unlike = cmp.Or(unlike, err)
 			case err != nil:
 				obstacle = cmp.Or(obstacle, err)
@@ -70,62 +64,12 @@ func chooseRoute(p Plan, sides [2]side) (route, []Finding, error) {
 	return best, nil, nil
 }
 
-// usable returns the active ports that a --device value means, or why there are none.
-func (s side) usable(name string) ([]verbs.Port, error) {
-	var all []string
-	for _, port := range s.ports {
-		all = append(all, port.Name())
-	}
-	named := selectPorts(name, s.ports)
-	active := slices.DeleteFunc(slices.Clone(named), func(port verbs.Port) bool { return unfit(port, s.node) != nil })
-	switch broken := s.brokenAmong(selectionNames(name)...); {
-	case len(active) > 0:
-		return active, nil
-	case len(named) > 0:
-		return nil, unfit(named[0], s.node)
-	case broken != nil:
-		return nil, broken
-	case name == "":
-		return nil, noDevice(s.node).at(s.node, "")
-	}
-	remedy := "use " + strings.Join(append(all, "tcp"), " or ") + "; --peer-device names the peer's apart"
-	if len(all) == 0 {
-		remedy = "it has no RDMA device at all, so use --device tcp or load the driver"
-	}
-	return nil, refusal{failure("no-device", remedy, "%s has no port %s", s.node, name).at(s.node, name)}
-}
-
-// unfit returns why a port cannot carry a run, or nil.
-func unfit(port verbs.Port, node string) *Finding {
-	switch {
-	case !port.Active():
-		return inactive(port, node)
-	case port.NoRC:
-		return withoutRC(port, node)
-	}
-	return nil
-}
-
-// brokenAmong returns why a device that the names mean cannot be opened, or nil.
-// Another container's device counts only if it is named outright.
-func (s side) brokenAmong(names ...string) *Finding {
-	for _, f := range s.broken {
-		if slices.ContainsFunc(names, func(name string) bool {
-			return (f.Device == "" || namesDevice(name, f.Device)) && (f.Severity != Info || !selectsSeveral(name))
-		}) {
-			f.Message = "on " + s.node + ", " + f.Message
-			return f.at(s.node, f.Device).as(Fail)
-		}
-	}
-	return nil
-}
-
 // join finds how two ports can address each other.
 func join(p Plan, nodes [2]string, ports [2]verbs.Port) (route, error) {
 	r, where := route{ports: ports}, [2]string{place(ports[0].Name(), nodes[0]), place(ports[1].Name(), nodes[1])}
-	if fabricOf(ports[0]) != fabricOf(ports[1]) {
+	if ports[0].Fabric() != ports[1].Fabric() {
 		return r, failure("link-layer-mismatch", "choose ports of one kind with --device and --peer-device",
-			"%s is %s, but %s is %s", where[0], fabricOf(ports[0]), where[1], fabricOf(ports[1]))
+			"%s is %s, but %s is %s", where[0], ports[0].Fabric(), where[1], ports[1].Fabric())
 	}
 	var err error
 	if r.pkeys, err = sharedPartition(p.PKey, ports, where); err != nil {
@@ -142,15 +86,7 @@ func join(p Plan, nodes [2]string, ports [2]verbs.Port) (route, error) {
 	return r, nil
 }
 
-func fabricOf(port verbs.Port) string {
-	switch {
-	case port.IWARP:
-		return "iWARP"
-	case port.LinkLayer == verbs.Ethernet:
-		return "RoCE"
-	}
-	return port.LinkLayer
-}
+func fabricOf(port verbs.Port) string { return port.Fabric() }
 
 // sharedPartition matches partition keys by value, since their indices differ.
 // Two limited members of a partition cannot talk.

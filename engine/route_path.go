@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	"fabscope/verbs"
 )
@@ -14,6 +15,12 @@ const (
 	hardwareAckTimeout, hardwareRetries = 14, 7
 	softwareAckTimeout, softwareRetries = 18, 6
 )
+
+// ackWait is how long a retransmission takes to begin, as far as that is worth waiting for.
+func ackWait(timeout int) time.Duration {
+	const longest = 24 // 69 s
+	return 4096 * time.Nanosecond << min(max(timeout, 0), longest)
+}
 
 // mtu is the largest that both ports can use.
 func (r route) mtu() int {
@@ -75,7 +82,7 @@ func (r route) path(p Plan, rank int, node string) (verbs.Path, error) {
 		return path, nil
 	}
 	path.ReadsIn = min(path.ReadsIn, far.Limits.ReadsOut)
-	if fabricOf(own) == "RoCE" {
+	if own.Fabric() == "RoCE" {
 		path.LocalIP = r.gids[rank].Address
 	}
 	if !path.LocalIP.IsGlobalUnicast() && !path.LocalIP.Is4() {
@@ -94,55 +101,8 @@ func (r route) notes(nodes [2]string) []Finding {
 		lower := score(far.MTU < near.MTU)
 		return []Finding{*failure("mtu-mismatch", remedy, "%s has an MTU of %d and %s of %d, so the run uses the lower",
 			place(near.Name(), nodes[0]), near.MTU, place(far.Name(), nodes[1]), far.MTU).as(Warn).at(nodes[lower], r.ports[lower].Name())}
-	case fabricOf(near) == "RoCE" && near.MTU < min(near.MaxMTU, far.MaxMTU):
+	case near.Fabric() == "RoCE" && near.MTU < min(near.MaxMTU, far.MaxMTU):
 		return []Finding{*failure("mtu-small", remedy, "the ports use an MTU of %d, but could use %d", near.MTU, min(near.MaxMTU, far.MaxMTU)).as(Info)}
 	}
 	return nil
-}
-
-// capacity returns the payload that the link can carry each way, in Gb/s, or 0
-// where the ports' rates mean nothing: on emulated devices, and within one port.
-func (r route) capacity(p Plan) float64 {
-	near, far := r.ports[0], r.ports[1]
-	if r.overTCP() || near.Emulation != "" || far.Emulation != "" || near.GUID == far.GUID && near.Number == far.Number {
-		return 0
-	}
-	// Ethernet: preamble and gap 20, frame 18, IPv4 20, UDP 8, transport 12, CRC 4.
-	// InfiniBand: local route 8, transport 12, CRCs 6, and a global header of 40.
-	overhead := 82
-	switch {
-	case near.LinkLayer == verbs.InfiniBand:
-		overhead = 26 + 40*score(p.GIDIndex != nil)
-	case r.gids[0].Type == verbs.GIDRoCEv1:
-		overhead = 94
-	case r.gids[0].Address.Is6():
-		overhead = 102
-	}
-	return min(dataRate(near), dataRate(far)) * float64(p.MTU) / float64(p.MTU+overhead)
-}
-
-// dataRate takes off the line coding, which the older InfiniBand rates include.
-func dataRate(port verbs.Port) float64 {
-	var lanes int
-	var speed string
-	if _, err := fmt.Sscanf(port.Speed, "%dX %s", &lanes, &speed); err != nil || port.LinkLayer != verbs.InfiniBand {
-		return port.RateGbps
-	}
-	switch speed {
-	case "SDR", "DDR", "QDR":
-		return port.RateGbps * 8 / 10
-	case "FDR": // 14.0625 Gb/s a lane, stated as 14
-		return port.RateGbps * 14.0625 / 14 * 64 / 66
-	}
-	return port.RateGbps
-}
-
-// untested says what a run between two ports leaves out: the cable if they are one port, and any GPUs.
-func untested(nodes [2]string, all [2]*facts, ports [2]string) []Finding {
-	notes := hostMemoryNote(nodes[:], all[:])
-	if all[0].Host != all[1].Host || ports[0] != ports[1] {
-		return notes
-	}
-	return append(notes, *failure("cable-untested", "name a peer, or another port with --peer-device",
-		"both ends use %s, so the traffic never left the adapter and the cable was not tested", place(ports[0], nodes[0])).at(nodes[0], ports[0]).as(Info))
 }

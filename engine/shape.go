@@ -10,7 +10,6 @@ import (
 
 // Terms are what the ranks of a job agree on. Each works out its own shape from them.
 type terms struct {
-	Benchmark string `json:"benchmark"`
 	// Plan has every choice filled in.
 	Plan Plan `json:"plan"`
 	// ReceiveLimit is the most receives that a lane can hold at either end.
@@ -23,10 +22,7 @@ type terms struct {
 // A role is a rank's part: it starts operations, is their target, or both.
 type role struct{ initiates, targeted bool }
 
-func (t terms) benchmark() Benchmark {
-	b, _ := Lookup(t.Benchmark) // checked with the plan
-	return b
-}
+func (t terms) benchmark() Benchmark { return t.Plan.benchmark() }
 
 func (t terms) roleOf(rank int) role {
 	first := rank == t.Plan.initiator()
@@ -184,5 +180,3 @@ func (s shape) checkMemory() error {
 	}
 	return nil
 }
-
-func mebibytes(bytes int) string { return formatNumber(float64((bytes*100+1<<19)>>20)/100) + " MiB" }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"fabscope/engine/internal/stat"
 	"fabscope/verbs"
 )
 
@@ -66,7 +67,7 @@ func belowLineRate(r Result, others []Finding) *Finding {
 		remedy = "the likeliest cause is " + suspects[i]
 	}
 	return failure("below-line-rate", remedy, "%s to %s reached %s Gb/s, which is %.0f%% of the %s that the link can carry", best.From, best.To,
-		formatNumber(roundTo(best.Gbps, 4)), math.Floor(100*best.LinkShare), formatNumber(roundTo(best.Gbps/best.LinkShare, 4)))
+		stat.Digits(best.Gbps, 4), math.Floor(100*best.LinkShare), stat.Digits(best.Gbps/best.LinkShare, 4))
 }
 
 // highLatency judges the best median of small messages. Sleeping workers add their own wake-up.
@@ -91,5 +92,5 @@ func highLatency(r Result) *Finding {
 		return nil
 	}
 	return failure("high-latency", "try `cpupower frequency-set -g performance` at both ends; many switches or a long cable also add to it",
-		"the best median of small messages is %s us, and %s usually stays under %s", formatNumber(roundTo(best, 4)), r.Nodes[0].Fabric, formatNumber(mark))
+		"the best median of small messages is %s us, and %s usually stays under %s", stat.Digits(best, 4), r.Nodes[0].Fabric, formatNumber(mark))
 }

@@ -39,7 +39,7 @@ func parseInterval(text string) (float64, error) {
 
 func (p Plan) intervalLength() time.Duration { return time.Duration(p.Interval * float64(time.Second)) }
 
-func validateSoak(p Plan, _ Benchmark) error {
+func validateSoak(p Plan) error {
 	switch {
 	case p.Continuous && p.counted():
 		return misused("give one of them", "--continuous measures until it is stopped, and --iterations for a count")

@@ -21,8 +21,7 @@ func (n *Node) Start(ctx context.Context, plan Plan) *Run {
 // directorOf returns the function that carries out a plan. It fills in the
 // result, and publishes a Finished snapshot last.
 func directorOf(plan Plan) func(context.Context, desk, Plan) {
-	b, _ := Lookup(plan.Benchmark) // the director reports it
-	switch {
+	switch b := plan.benchmark(); {
 	case b.Kind == KindGroup:
 		return directGroup
 	case b.Kind == KindCheck:

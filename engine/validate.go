@@ -22,18 +22,16 @@ func (p Plan) Check() error {
 	full := p.WithDefaults()
 	switch b.Kind {
 	case KindGroup:
-		return cmp.Or(checkTCP(full, b), validateGroup(full, b))
+		return cmp.Or(checkTCP(full), validateGroup(full, b))
 	case KindCheck:
-		return cmp.Or(checkTCP(full, b), validateCheck(full))
+		return cmp.Or(checkTCP(full), validateCheck(full))
 	case KindMatrix:
-		return cmp.Or(checkTCP(full, b), validateMatrix(full))
+		return cmp.Or(checkTCP(full), validateMatrix(full))
 	}
-	for _, check := range []func(Plan, Benchmark) error{checkSweep, checkPace, checkConnection, checkTCP, validateSoak, validateRails} {
-		if err := check(full, b); err != nil {
-			return err
-		}
+	if err := cmp.Or(checkSweep(full, b), checkPace(full), checkConnection(full, b), checkTCP(full), validateSoak(full), validateRails(full, b)); err != nil {
+		return err
 	}
-	t := terms{Benchmark: b.Name, Plan: full, ReceiveLimit: maxQueueEntries}
+	t := terms{Plan: full, ReceiveLimit: maxQueueEntries}
 	return cmp.Or(t.shape(t.roleOf(0)).checkMemory(), t.shape(t.roleOf(1)).checkMemory())
 }
 
@@ -86,7 +84,7 @@ func checkSweep(p Plan, b Benchmark) error {
 	return nil
 }
 
-func checkPace(p Plan, _ Benchmark) error {
+func checkPace(p Plan) error {
 	if p.RateGbps > 0 && slices.Contains(p.Sizes, 0) {
 		return unsupported("give messages a second, such as --rate 5000/s", "a rate in bits cannot pace empty messages")
 	}
@@ -100,7 +98,10 @@ const largestMTU = 4096
 
 func checkConnection(p Plan, b Benchmark) error {
 	kind, datagram := strings.ToUpper(string(p.Connection)), cmp.Or(p.MTU, largestMTU)
-	nearest := map[bool]string{false: "bw", true: "lat"}[b.Latency()]
+	nearest := "bw"
+	if b.Latency() {
+		nearest = "lat"
+	}
 	switch {
 	case p.lossy() && b.op.Fetches():
 		return unsupported(fmt.Sprintf("use --connection rc, or send-%s on %s", nearest, kind), "%s has no reads or atomics, which need acknowledgements", kind)
@@ -127,7 +128,7 @@ func datagramTooLarge(size, mtu int) error {
 
 var verbsOnly = []string{"gid-index", "peer-gid-index", "mtu", "sl", "pkey", "ack-timeout", "rdma-cm"}
 
-func checkTCP(p Plan, _ Benchmark) error {
+func checkTCP(p Plan) error {
 	if !p.namesTCP() {
 		return nil
 	}
@@ -141,41 +142,25 @@ func checkTCP(p Plan, _ Benchmark) error {
 	if p.Relaxed == on {
 		return unsupported(remedy, "--relaxed-ordering means nothing over TCP")
 	}
-	for _, option := range options {
-		if slices.Contains(verbsOnly, option.Name) && option.Get(p) != "" {
-			return unsupported(remedy, "--%s means nothing over TCP", option.Name)
-		}
+	if name := p.firstGiven(verbsOnly); name != "" {
+		return unsupported(remedy, "--%s means nothing over TCP", name)
 	}
 	return nil
 }
 
-// checkPort holds the terms to what one end's port can do.
-func checkPort(t terms, rank int, port verbs.Port, node string) error {
-	p, s, limits := t.Plan, t.shape(t.roleOf(rank)), port.Limits
-	where := port.Name() + " on " + node
-	switch size := slices.Max(p.Sizes); {
-	case size > limits.MessageSize:
-		return unsupported(fmt.Sprintf("use --size %s or less", FormatSize(limits.MessageSize)),
-			"%s carries messages of at most %s, not %s", where, FormatSize(limits.MessageSize), FormatSize(size))
-	case p.Connection == verbs.UD && size > p.MTU:
-		return datagramTooLarge(size, p.MTU)
-	case t.op().IsAtomic() && !limits.Atomics:
-		return unsupported("use read-bw or read-lat", "%s has no atomics", where)
-	case port.IWARP && t.op().HasImm():
-		return unsupported("use write-bw, read-bw, send-bw or send-lat without --imm; --verify works for reads and sends",
-			"this run needs immediate data, which iWARP (%s) lacks", where)
-	case p.Inline != nil && limits.Inline > 0 && *p.Inline > limits.Inline:
-		return unsupported(fmt.Sprintf("use --inline %d or less", limits.Inline), "%s cannot send %d bytes inline", where, *p.Inline)
-	case p.SRQ && limits.SRQDepth == 0:
-		return unsupported("leave out --srq", "%s has no shared receive queues", where)
-	case s.links*s.lanes > limits.QPs:
-		return unsupported("use fewer threads or queue pairs", "%s has at most %d queue pairs, not %d", where, limits.QPs, s.links*s.lanes)
-	case s.sendDepth > limits.QueueDepth:
-		return unsupported(fmt.Sprintf("use --window %d or less", (limits.QueueDepth-s.sendDepth+s.laneWindow)*s.lanes),
-			"a queue of %s holds %d requests, and this window needs %d", where, limits.QueueDepth, s.sendDepth)
-	case s.cqDepth() > limits.CQDepth:
-		return unsupported("use a smaller window or fewer queue pairs", "a completion queue of %s holds %d, and %d queue pairs x (%d requests + %d receives) need %d",
-			where, limits.CQDepth, s.lanes, s.sendDepth, s.receiveDepth, s.cqDepth())
+func validateRails(p Plan, b Benchmark) error {
+	switch {
+	case !p.namesRails():
+		return checkTogether(p)
+	case b.Latency():
+		return unsupported("name one port, or use `fabscope check`, which times every rail", "%s runs on one pair of ports, but --device names several", b.Name)
 	}
-	return s.checkMemory()
+	return nil
+}
+
+func checkTogether(p Plan) error {
+	if p.Together && !p.namesRails() {
+		return misused("name them, as in --device all or --device 'mlx5_[0-7]'", "--together needs several rails")
+	}
+	return nil
 }

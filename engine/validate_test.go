@@ -107,7 +107,7 @@ func TestAcceptedPlansStayWithinTheBufferBound(t *testing.T) {
 		if plan.Check() != nil {
 			return
 		}
-		terms := terms{Benchmark: b.Name, Plan: plan.WithDefaults(), ReceiveLimit: rapid.IntRange(16, 1<<20).Draw(t, "limit")}
+		terms := terms{Plan: plan.WithDefaults(), ReceiveLimit: rapid.IntRange(16, 1<<20).Draw(t, "limit")}
 		for rank := range 2 {
 			if s := terms.shape(terms.roleOf(rank)); s.links*s.linkBytes() > maxBuffers || s.receiveDepth > terms.ReceiveLimit {
 				t.Fatalf("rank %d: %+v", rank, s)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"fabscope/engine"
+	"fabscope/engine/internal/stat"
 )
 
 // Figures are one run's. A bandwidth run has the first two, and a latency run
@@ -23,9 +24,9 @@ func Of(point engine.Point) Figures {
 	return Figures{Gbps: point.Gbps, Mops: point.Mops}
 }
 
-// ErrZero is worth another try: perftest prints zeroes when noise spoils its
+// errZero is worth another try: perftest prints zeroes when noise spoils its
 // calibration of the CPU's clock.
-var ErrZero = errors.New("perftest printed zeroes")
+var errZero = errors.New("perftest printed zeroes")
 
 // Read takes the first row of a client's table.
 func Read(output string) (Figures, error) {
@@ -50,7 +51,7 @@ func Read(output string) (Figures, error) {
 		return f, fmt.Errorf("perftest printed no table: %s", strings.Join(strings.Fields(output[max(len(output)-300, 0):]), " "))
 	}
 	if f.Mops == 0 && f.P50 == 0 {
-		return f, ErrZero
+		return f, errZero
 	}
 	return f, nil
 }
@@ -80,19 +81,11 @@ func Pick(figures [2][]Figures, figure func(Figures) float64) (runs [2]Runs) {
 }
 
 // Median returns the middle one.
-func (r Runs) Median() float64 {
-	sorted := slices.Sorted(slices.Values(r))
-	return (sorted[(len(r)-1)/2] + sorted[len(r)/2]) / 2
-}
+func (r Runs) Median() float64 { return stat.Median(r) }
 
 // String gives the median, and the least and greatest in brackets.
 func (r Runs) String() string {
-	return fmt.Sprintf("%s [%s, %s]", digits(r.Median(), 4), digits(slices.Min(r), 3), digits(slices.Max(r), 3))
-}
-
-func digits(n float64, count int) string {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(n, 'g', count, 64), 64) // what was just formatted
-	return strconv.FormatFloat(rounded, 'f', -1, 64)
+	return fmt.Sprintf("%s [%s, %s]", stat.Digits(r.Median(), 4), stat.Digits(slices.Min(r), 3), stat.Digits(slices.Max(r), 3))
 }
 
 // A Tool makes one run.
@@ -104,7 +97,7 @@ func Alternate(runs int, tools [2]Tool) (figures [2][]Figures, err error) {
 	for turn := range 2 * runs {
 		i := (turn + turn/2) % 2
 		f, err := tools[i]()
-		for try := 1; try < tries && errors.Is(err, ErrZero); try++ {
+		for try := 1; try < tries && errors.Is(err, errZero); try++ {
 			f, err = tools[i]()
 		}
 		if err != nil {

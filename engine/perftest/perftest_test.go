@@ -22,10 +22,10 @@ func TestRead(t *testing.T) {
 			t.Errorf("%q gives %+v, %v", output, got, err)
 		}
 	}
-	if _, err := Read(bandwidth + " 8 5000 0.00 0.00 0.000000\n"); !errors.Is(err, ErrZero) {
+	if _, err := Read(bandwidth + " 8 5000 0.00 0.00 0.000000\n"); !errors.Is(err, errZero) {
 		t.Errorf("zeroes give %v", err)
 	}
-	if _, err := Read(bandwidth + " Completion with error at client\n"); err == nil || errors.Is(err, ErrZero) {
+	if _, err := Read(bandwidth + " Completion with error at client\n"); err == nil || errors.Is(err, errZero) {
 		t.Errorf("a failure gives %v", err)
 	}
 }
@@ -46,7 +46,7 @@ func TestAlternateTakesTurnsAndRetriesZeroes(t *testing.T) {
 	tool := func(name string) Tool {
 		return func() (Figures, error) {
 			if order += name; order == "ab" {
-				return Figures{}, ErrZero
+				return Figures{}, errZero
 			}
 			return Figures{Mops: float64(len(order))}, nil
 		}

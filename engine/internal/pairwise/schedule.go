@@ -17,13 +17,13 @@ type Schedule struct {
 	rounds int
 }
 
-// AllRounds is how many rounds it takes for every pair to meet.
-func AllRounds(nodes int) int { return max(nodes-1+nodes%2, 0) }
+// allRounds is how many rounds it takes for every pair to meet.
+func allRounds(nodes int) int { return max(nodes-1+nodes%2, 0) }
 
 // NewSchedule gives each node at least so many partners, or all the others if
 // that is 0. The seed chooses a sample's partners.
 func NewSchedule(nodes, partners int, seed uint64) Schedule {
-	s := Schedule{make([]int, nodes), AllRounds(nodes)}
+	s := Schedule{make([]int, nodes), allRounds(nodes)}
 	for i := range s.seats {
 		s.seats[i] = i
 	}
@@ -38,14 +38,14 @@ func NewSchedule(nodes, partners int, seed uint64) Schedule {
 func (s Schedule) Rounds() int { return s.rounds }
 
 // Sampled reports whether some pairs never meet.
-func (s Schedule) Sampled() bool { return s.rounds < AllRounds(len(s.seats)) }
+func (s Schedule) Sampled() bool { return s.rounds < allRounds(len(s.seats)) }
 
 // Pairs is the number of pairs in all the rounds.
 func (s Schedule) Pairs() int { return s.rounds * (len(s.seats) / 2) }
 
 // Round returns pairs that share no node, each with the lower number first.
 func (s Schedule) Round(round int) []Cell {
-	circle := AllRounds(len(s.seats))
+	circle := allRounds(len(s.seats))
 	var pairs []Cell
 	meet := func(a, b int) { pairs = append(pairs, Cell{min(s.seats[a], s.seats[b]), max(s.seats[a], s.seats[b])}) }
 	if circle < len(s.seats) { // one seat is in the middle

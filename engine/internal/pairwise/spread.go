@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"fabscope/engine/internal/stat"
 )
 
 // A Reading is one measurement of a cell.
@@ -64,21 +66,21 @@ func spreadOf(readings []Reading, nodes int, rules Rules) Spread {
 		return values
 	}
 	if rules.Factor > 0 {
-		return Spread{median(within(rules.Factor, math.Inf(1))), rules.Factor}
+		return Spread{stat.Median(within(rules.Factor, math.Inf(1))), rules.Factor}
 	}
 	// Enough agree if they are most of what one bad node would leave, or of half of all.
 	enough := 0.75 * float64(len(working)) * min(float64(nodes-2)/float64(nodes), 0.5)
 	for _, band := range bands(rules, anchor) {
 		if agreeing := within(band, band); float64(len(agreeing)) >= enough {
-			return Spread{median(agreeing), max(band, math.Exp(4*deviation(agreeing)))}
+			return Spread{stat.Median(agreeing), max(band, math.Exp(4*deviation(agreeing)))}
 		}
 	}
 	healthy := within(twofold, math.Inf(1))
 	scatter := math.Exp(3 * deviation(healthy))
 	if rules.Software {
-		return Spread{median(healthy), min(max(scatter, twofold), widest)}
+		return Spread{stat.Median(healthy), min(max(scatter, twofold), widest)}
 	}
-	return Spread{median(healthy), min(max(scatter, closeness), twofold)}
+	return Spread{stat.Median(healthy), min(max(scatter, closeness), twofold)}
 }
 
 // bands are the ever looser senses in which the healthy cells may agree.
@@ -92,18 +94,13 @@ func bands(rules Rules, anchor Reading) []float64 {
 	return []float64{closeness}
 }
 
-func median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
-}
-
 // deviation estimates the standard deviation of the values' logarithms from
 // their median distance, which a few strays do not move.
 func deviation(values []float64) float64 {
 	const normal = 1.4826
-	middle, distances := median(values), make([]float64, len(values))
+	middle, distances := stat.Median(values), make([]float64, len(values))
 	for i, value := range values {
 		distances[i] = math.Abs(math.Log(value / middle))
 	}
-	return normal * median(distances)
+	return normal * stat.Median(distances)
 }

@@ -99,7 +99,7 @@ func (s *step) nextSample(b bout, point Point, tallies [2]tally, last bool) (sam
 	latency := reckoning{terms: s.terms}.latency(tallies[s.terms.Plan.initiator()].Recent)
 	for i, now := range flows {
 		before := s.view.plotted[i]
-		recent := rateOf(now.Operations-min(before.Operations, now.Operations), now.Bytes-min(before.Bytes, now.Bytes), time.Duration((now.Seconds-before.Seconds)*1e9))
+		recent := now.since(before)
 		if latency != nil && recent.Operations > 0 {
 			s.view.spike = max(s.view.spike, latency.Max)
 		}

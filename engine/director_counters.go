@@ -58,23 +58,6 @@ func (d *director) movedSince(before [2]verbs.Counters) []MovedCounter {
 	return movedCounters(nodes)
 }
 
-// movedCounters lists the counters that matter and rose. Two ends on one port are told of once.
-func movedCounters(nodes []NodeReport) []MovedCounter {
-	var moved []MovedCounter
-	told := map[[2]string]bool{}
-	for _, node := range nodes {
-		device := verbs.Port{Device: node.Device, Number: node.Port}.Name()
-		if told[[2]string{node.Name, device}] {
-			continue
-		}
-		told[[2]string{node.Name, device}] = true
-		for _, change := range node.CountersAfter.Since(node.CountersBefore).Moved() {
-			moved = append(moved, MovedCounter{node.Name, device, change.Name, string(change.Class), change.Rise})
-		}
-	}
-	return moved
-}
-
 // settleCounters gives the result the last word on each end's counters. An end
 // that was lost keeps its latest reading.
 func (d *director) settleCounters() {
@@ -84,9 +67,7 @@ func (d *director) settleCounters() {
 		if node.CountersAfter == nil {
 			node.CountersAfter = d.view.gauges[rank].latest.Counters
 		}
-		if priority, known := node.CountersAfter.Since(node.CountersBefore).Priority(); known {
-			node.Priority = &priority
-		}
+		node.settlePriority()
 	}
 	d.result.Nodes, d.result.Moved = nodes, movedCounters(nodes)
 }

@@ -8,11 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
-
-	"golang.org/x/sys/unix"
-
-	"fabscope/verbs/sysfs"
 )
 
 // A cpu is one that the process may use.
@@ -27,18 +22,6 @@ type cpu struct {
 // cores is read before any job raises it. The runtime takes it from the
 // affinity mask and the cgroup's quota.
 var cores = runtime.GOMAXPROCS(0)
-
-func gatherFacts(s survey) *facts {
-	var system unix.Utsname
-	_ = unix.Uname(&system) // cannot fail
-	f := &facts{Host: readLine("/proc/sys/kernel/random/boot_id"), Kernel: unix.ByteSliceToString(system.Release[:]), Cores: pollingCores(sysfs.System.Host().CPUQuota, len(usableCPUs())), CPUs: markBusy(usableCPUs())}
-	if s.Ports {
-		// A listing made for the handshake a moment ago is as good as new.
-		f.Ports, f.Broken = inventory.list(200 * time.Millisecond)
-		f.RelaxedHurts = len(f.Ports) > 0 && relaxedOrderingHurts()
-	}
-	return f
-}
 
 // pollingCores is how many workers may spin. A quota that they used up would
 // stop the whole process, control line and all, so some of it is left over.

@@ -1,0 +1,64 @@
+package engine
+
+import (
+	"math"
+	"time"
+)
+
+func rateOf(operations, bytes uint64, span time.Duration) Rate {
+	r := Rate{Operations: operations, Bytes: bytes, Seconds: max(span, 0).Seconds()}
+	if span > 0 {
+		r.Gbps, r.Mops = float64(bytes)*8/float64(span), float64(operations)*1e3/float64(span)
+	}
+	return r
+}
+
+// since returns what was added after an earlier rate of the same bout.
+func (r Rate) since(earlier Rate) Rate {
+	return rateOf(rise(r.Operations, earlier.Operations), rise(r.Bytes, earlier.Bytes), time.Duration((r.Seconds-earlier.Seconds)*1e9))
+}
+
+// rise is 0 for a count that fell.
+func rise(now, then uint64) uint64 { return now - min(now, then) }
+
+// plus is the rate of two directions at once. Their clocks are never compared:
+// they start together, and the longer one is the time of both.
+func (r Rate) plus(other Rate) Rate {
+	return rateOf(r.Operations+other.Operations, r.Bytes+other.Bytes, time.Duration(math.Round(max(r.Seconds, other.Seconds)*1e9)))
+}
+
+// both sums two directions.
+func (f Flow) both(other Flow) Flow {
+	sum := Flow{Rate: f.plus(other.Rate), Sent: sumOf(f.Sent, other.Sent), Lost: sumOf(f.Lost, other.Lost), LinkShare: (f.LinkShare + other.LinkShare) / 2}
+	if f.Receiver != nil {
+		sum.Receiver = new(f.Receiver.plus(*other.Receiver))
+	}
+	return sum
+}
+
+// beside adds rates that were each timed apart, so Seconds becomes their mean.
+func (r Rate) beside(other Rate) Rate {
+	sum := Rate{Operations: r.Operations + other.Operations, Bytes: r.Bytes + other.Bytes, Gbps: r.Gbps + other.Gbps, Mops: r.Mops + other.Mops}
+	if sum.Mops > 0 {
+		sum.Seconds = float64(sum.Operations) / sum.Mops / 1e6
+	}
+	return sum
+}
+
+func (f Flow) beside(other Flow) Flow {
+	sum := Flow{Rate: f.Rate.beside(other.Rate), Sent: sumOf(f.Sent, other.Sent), Lost: sumOf(f.Lost, other.Lost)}
+	if f.Receiver != nil && other.Receiver != nil {
+		sum.Receiver = new(f.Receiver.beside(*other.Receiver))
+	}
+	if f.LinkShare > 0 && other.LinkShare > 0 {
+		sum.LinkShare = sum.Gbps / (f.Gbps/f.LinkShare + other.Gbps/other.LinkShare)
+	}
+	return sum
+}
+
+func sumOf(a, b *uint64) *uint64 {
+	if a == nil || b == nil {
+		return nil
+	}
+	return new(*a + *b)
+}
