@@ -13,14 +13,9 @@ const roomySize, roomyWindow, roomyThreads = 1 << 20, 512, 8
 
 var errOutgrown = errors.New("the knobs are beyond what was set up")
 
-// attemptContinuous is attempt for a run whose knobs turn: it connects anew, on
-// the same ranks, whenever they outgrow the connections.
-func (d *director) attemptContinuous(ctx context.Context) error {
-	pair, err := d.node.hirePair(ctx, d.job, d.asked.From, d.asked.Peer, survey{Ports: !d.asked.namesTCP()})
-	if err != nil {
-		return err
-	}
-	defer pair.close()
+// useContinuously is use for a run whose knobs turn: it connects anew, on the
+// same ranks, whenever they outgrow the connections.
+func (d *director) useContinuously(ctx context.Context, pair *rankPair) error {
 	v, asked := &d.view, d.asked
 	defer func() { d.asked = asked }()
 	if v.knobs == (Knobs{}) {

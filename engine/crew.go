@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -110,22 +111,6 @@ func (c *crew) await(ctx context.Context, limit time.Duration, ranks []int, take
 	return nil
 }
 
-// ask gives every rank its order, and returns the replies that answer them, as far as they came.
-func (c *crew) ask(ctx context.Context, limit time.Duration, orderFor func(rank int) order, answers func(rank int, r reply) bool) ([]reply, error) {
-	for rank := range c.members {
-		c.tell(rank, orderFor(rank))
-	}
-	replies := make([]reply, len(c.members))
-	err := c.await(ctx, limit, c.everyone(), func(rank int, r reply) bool {
-		answered := answers(rank, r)
-		if answered {
-			replies[rank] = r
-		}
-		return answered
-	})
-	return replies, err
-}
-
 // gather is await for winding down: it goes on with the other ranks when one is gone.
 func (c *crew) gather(limit time.Duration, ranks []int, take func(rank int, r reply) bool) error {
 	answered := make([]bool, len(c.members))
@@ -166,3 +151,8 @@ func failureIn(next arrival[reply]) error {
 }
 
 func (c *crew) names() [2]string { return [2]string{c.members[0].name, c.members[1].name} }
+
+// dials has the nearer of two members call, or else the first.
+func (c *crew) dials(from, to int) bool {
+	return cmp.Or(c.members[from].nearness()-c.members[to].nearness(), to-from) > 0
+}

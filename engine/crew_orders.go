@@ -5,6 +5,22 @@ import (
 	"time"
 )
 
+// ask gives every rank its order, and returns the replies that answer them, as far as they came.
+func (c *crew) ask(ctx context.Context, limit time.Duration, orderFor func(rank int) order, answers func(rank int, r reply) bool) ([]reply, error) {
+	for rank := range c.members {
+		c.tell(rank, orderFor(rank))
+	}
+	replies := make([]reply, len(c.members))
+	err := c.await(ctx, limit, c.everyone(), func(rank int, r reply) bool {
+		answered := answers(rank, r)
+		if answered {
+			replies[rank] = r
+		}
+		return answered
+	})
+	return replies, err
+}
+
 // surveyAll returns each rank's facts.
 func (c *crew) surveyAll(ctx context.Context, s survey) ([]*facts, error) {
 	return c.askFacts(ctx, func(int) order { return order{Survey: &s} })

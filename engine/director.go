@@ -58,9 +58,13 @@ func directPair(ctx context.Context, at desk, plan Plan) {
 // attempt hires the ranks, measures, and lets them go. A fault comes back diagnosed.
 func (d *director) attempt(ctx context.Context) error {
 	d.breakdown = nil
-	p, err := d.node.hirePair(ctx, d.job, d.asked.From, d.asked.Peer, survey{Ports: !d.asked.namesTCP()})
+	p, err := d.node.hirePair(ctx, d.job, d.asked.From, d.asked.Peer, d.asked.survey())
 	if err != nil {
 		return err
+	}
+	if d.asked.Continuous {
+		defer p.close()
+		return d.useContinuously(ctx, p)
 	}
 	if err = d.use(ctx, p); d.breakdown != nil {
 		p.close() // they stayed for the diagnosis

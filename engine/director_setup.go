@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"net/netip"
 	"slices"
 	"time"
 
@@ -47,9 +46,6 @@ func (d *director) negotiate(sides [2]side) error {
 		if err := d.brief(rank, seatings[rank]); err != nil {
 			return err
 		}
-	}
-	if route.overTCP() {
-		d.chooseDialler()
 	}
 	d.describe()
 	return nil
@@ -104,6 +100,9 @@ func (d *director) brief(rank int, seats seating) error {
 	if err != nil {
 		return err
 	}
+	if d.route.overTCP() {
+		path.Dials, path.PeerAddress = d.dials(rank, 1-rank), d.members[1-rank].line.Peer().Address
+	}
 	// Relaxed ordering helps streams, but would let a watched byte overtake its message.
 	helps := t.benchmark().streams() && port.PCI != "" && !e.facts.RelaxedHurts
 	e.role = t.roleOf(rank)
@@ -113,21 +112,6 @@ func (d *director) brief(rank int, seats seating) error {
 		Relaxed: !t.watches() && (t.Plan.Relaxed == on || t.Plan.Relaxed == "" && helps),
 	}
 	return nil
-}
-
-// chooseDialler has TCP dial an address that the director has itself reached,
-// and that means the same from the other end.
-func (d *director) chooseDialler() {
-	nearby := func(m *member) bool {
-		address, err := netip.ParseAddrPort(m.line.Peer().Address)
-		return m.local || err != nil || address.Addr().IsLoopback()
-	}
-	near, far := d.members[0], d.members[1]
-	dialler := score(far.local && !near.local || nearby(far) && !nearby(near))
-	for rank := range d.ends {
-		path := &d.ends[rank].setup.Path
-		path.Dials, path.PeerAddress = rank == dialler, d.members[1-rank].line.Peer().Address
-	}
 }
 
 // describe puts the choices into the result.

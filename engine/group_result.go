@@ -1,7 +1,7 @@
 package engine
 
-// A GroupReport is the part of a result that only group benchmarks have. So far
-// that is congestion, whose points are each canary isolated, then each loaded.
+// A GroupReport is the part of a result that only congestion has. Its points
+// are each canary isolated, then each loaded.
 type GroupReport struct {
 	// Canaries is the impact table. It fills in as the run goes.
 	Canaries []Canary `json:"canaries,omitempty"`

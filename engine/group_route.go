@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"net/netip"
 	"slices"
 
 	"fabscope/verbs"
@@ -12,7 +11,7 @@ func (d *groupDirector) overTCP() bool { return d.seats[0].port.Device == verbs.
 
 // survey gives each node one port and one GID: those that best reach the first node's.
 func (d *groupDirector) survey(ctx context.Context) error {
-	surveyed, err := d.surveyAll(ctx, survey{Ports: !d.asked.namesTCP()})
+	surveyed, err := d.surveyAll(ctx, d.asked.survey())
 	if err != nil {
 		return err
 	}
@@ -90,17 +89,4 @@ func (d *groupDirector) pathTo(from, to int, first bool) (verbs.Path, error) {
 		path.PeerAddress = d.members[to].line.Peer().Address
 	}
 	return path, err
-}
-
-// dials has the nearer of two members call. This node may listen only on
-// loopback, and a loopback address means another thing on another host.
-func (d *groupDirector) dials(from, to int) bool {
-	nearness := func(m *member) int {
-		address, err := netip.ParseAddrPort(m.line.Peer().Address)
-		return 2*score(m.local) + score(err != nil || address.Addr().IsLoopback())
-	}
-	if near, far := nearness(d.members[from]), nearness(d.members[to]); near != far {
-		return near > far
-	}
-	return from < to
 }

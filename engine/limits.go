@@ -11,6 +11,8 @@ const (
 	maxIterations = 1 << 46
 	maxSeconds    = 30 * 24 * 3600
 	maxCPU        = 1023
+	// The MTUs of RDMA are the powers of two between these.
+	smallestMTU, largestMTU = 256, 4096
 	// maxPaceGap bounds the seconds between two paced messages of a thread.
 	maxPaceGap = 600
 

@@ -44,8 +44,7 @@ func (m *matrix) hireRank(ctx context.Context, h *heldNode) (*member, error) {
 
 // hireAll hires and surveys every node that answers, and keeps why the others did not.
 func (m *matrix) hireAll(ctx context.Context) error {
-	addresses := []string{""}
-	named := m.plan.Peers
+	addresses, named := []string{""}, m.plan.Peers
 	if m.plan.From != "" {
 		addresses, named = nil, append([]string{m.plan.From}, named...)
 	}
@@ -65,7 +64,7 @@ func (m *matrix) hireAll(ctx context.Context) error {
 		c, disband := muster(rank)
 		defer disband()
 		var surveyed []*facts
-		if surveyed, h.out = c.surveyAll(ctx, survey{Ports: !m.plan.namesTCP()}); h.out == nil {
+		if surveyed, h.out = c.surveyAll(ctx, m.plan.survey()); h.out == nil {
 			h.facts = surveyed[0]
 		}
 	})

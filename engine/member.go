@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"net/netip"
 
 	"fabscope/peers"
 )
@@ -57,4 +58,11 @@ func (r roll) enter(name string) string {
 	}
 	r[unique] = true
 	return unique
+}
+
+// nearness orders members by who should make a TCP data connection. This node may
+// listen only on loopback, and a loopback address means another thing on another host.
+func (m *member) nearness() int {
+	address, err := netip.ParseAddrPort(m.line.Peer().Address)
+	return 2*score(m.local) + score(err != nil || address.Addr().IsLoopback())
 }

@@ -203,7 +203,7 @@ func parseAtomic(text string) (string, error) {
 
 func parseMTU(text string) (int, error) {
 	mtu, err := parseSize(text)
-	if err != nil || !slices.Contains(doubling(256, 4096), mtu) {
+	if err != nil || !slices.Contains(doubling(smallestMTU, largestMTU), mtu) {
 		return 0, fmt.Errorf("%q is not an RDMA MTU; use 256, 512, 1024, 2048 or 4096", text)
 	}
 	return mtu, nil

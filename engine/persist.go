@@ -12,12 +12,8 @@ import (
 // persist makes the attempts of a run: one, or with --keep-going another after each outage.
 func (d *director) persist(ctx context.Context) error {
 	d.view.alone = true
-	attempt := d.attempt
-	if d.asked.Continuous {
-		attempt = d.attemptContinuous
-	}
 	for {
-		err := attempt(ctx)
+		err := d.attempt(ctx)
 		if ctx.Err() != nil && d.view.outage != nil {
 			d.breakdown = nil
 			d.extendOutage(true)

@@ -188,6 +188,9 @@ func (p Plan) laneWindow(window int) int { return (window + p.QPs - 1) / p.QPs }
 
 func (p Plan) namesTCP() bool { return p.Device == verbs.TCPDevice || p.PeerDevice == verbs.TCPDevice }
 
+// survey asks for the RDMA ports only if they may be used.
+func (p Plan) survey() survey { return survey{Ports: !p.namesTCP()} }
+
 func (p Plan) paced() bool { return p.RateGbps > 0 || p.RatePerSecond > 0 }
 
 func (p Plan) lossy() bool { return p.Connection == verbs.UC || p.Connection == verbs.UD }

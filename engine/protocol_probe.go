@@ -45,5 +45,3 @@ type plainHearing struct {
 func probeSizes(mtu int) []int {
 	return append([]int{probeSize}, doubling(smallestMTU, min(max(mtu, smallestMTU), largestMTU))...)
 }
-
-const smallestMTU = 256

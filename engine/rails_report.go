@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -93,7 +92,7 @@ func (d *railDirector) names() (names []string) {
 	for _, t := range d.tracks {
 		name := t.rail[0].Name()
 		if far := t.rail[1].Name(); far != name {
-			name = fmt.Sprintf("%s/%s", name, far)
+			name += "/" + far
 		}
 		names = append(names, name)
 	}

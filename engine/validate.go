@@ -94,8 +94,6 @@ func checkPace(p Plan) error {
 	return nil
 }
 
-const largestMTU = 4096
-
 func checkConnection(p Plan, b Benchmark) error {
 	kind, datagram := strings.ToUpper(string(p.Connection)), cmp.Or(p.MTU, largestMTU)
 	nearest := "bw"
