@@ -44,13 +44,6 @@ func (g glance) take(ctx context.Context) []portLoad {
 	return loads
 }
 
-func pause(ctx context.Context, length time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(length):
-	}
-}
-
 // busyPorts samples the ports that each rank is about to load, and warns of
 // those that carry other traffic. With refuse, the first of them is the error
 // instead. It takes no time where no port's rate is known.
@@ -99,5 +92,5 @@ func (l portLoad) finding(port verbs.Port, node string) *Finding {
 		return nil
 	}
 	return failure(PortBusy, "the figures are shared with that traffic; measure again when it has ended",
-		"%s already carries %s Gb/s of its %s", place(port.Name(), node), formatNumber(roundTo(l.Gbps, 3)), formatNumber(port.KnownGbps())).at(node, port.Name()).as(Warn)
+		"%s already carries %s Gb/s of its %s", place(port.Name(), node), figure(l.Gbps), formatNumber(port.KnownGbps())).at(node, port.Name()).as(Warn)
 }

@@ -5,14 +5,12 @@ import (
 	"fmt"
 	"time"
 
+	"fabscope/engine/internal/stat"
 	"fabscope/verbs"
 )
 
-const (
-	// shortestWatch is how long the counters are watched when no time is given.
-	shortestWatch = 100 * time.Millisecond
-	visitsAtOnce  = 64
-)
+// shortestWatch is how long the counters are watched when no time is given.
+const shortestWatch = 100 * time.Millisecond
 
 // watchNodes is the check without traffic. Nodes are visited twice and not held
 // in between, so that a long watch keeps nobody from their agents.
@@ -29,10 +27,8 @@ func (c *checker) watchNodes(ctx context.Context) {
 	})
 	c.begin("watching the counters")
 	began := time.Now()
-	select {
-	case <-ctx.Done():
+	if pause(ctx, max(c.plan.duration(), shortestWatch)); ctx.Err() != nil {
 		return
-	case <-time.After(max(c.plan.duration(), shortestWatch)):
 	}
 	c.visitAll(ctx, reached, survey{Counters: true}, func(i int, v visit) {
 		if v.err != nil {
@@ -47,19 +43,12 @@ func (c *checker) watchNodes(ctx context.Context) {
 
 // visitAll visits several nodes at a time, and hands the visits over in order.
 func (c *checker) visitAll(ctx context.Context, addresses []string, s survey, take func(int, visit)) {
-	visits, seats := make([]chan visit, len(addresses)), make(chan struct{}, visitsAtOnce)
+	const visitsAtOnce = 64
+	visits := make([]chan visit, len(addresses))
 	for i := range visits {
 		visits[i] = make(chan visit, 1)
 	}
-	go func() {
-		for i, address := range addresses {
-			seats <- struct{}{}
-			go func() {
-				visits[i] <- c.visit(ctx, address, s)
-				<-seats
-			}()
-		}
-	}()
+	go inParallel(counting(0, len(addresses)-1), visitsAtOnce, func(i int) { visits[i] <- c.visit(ctx, addresses[i], s) })
 	for i, visited := range visits {
 		take(i, <-visited)
 	}
@@ -73,7 +62,7 @@ func (c *checker) judgeCounters(e *examinee, span time.Duration) {
 		name := port.Name()
 		end := counted{e.peer.Name, name, e.after[name].Since(e.facts.PortCounters[name])}
 		layer := inspectCounters([]verbs.Port{port}, []counted{end}, span, false)
-		layer.detail += fmt.Sprintf(" in %s s", formatNumber(roundTo(span.Seconds(), 2)))
+		layer.detail += fmt.Sprintf(" in %s s", stat.Digits(span.Seconds(), 2))
 		layer.findings = withoutConsequences(layer.findings, layer.findings)
 		c.step(Step{Node: e.peer.Name, Device: name}, layer)
 		c.blame(Suspect{Node: e.peer.Name, Device: name}, layer.findings...)

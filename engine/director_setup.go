@@ -3,8 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
-	"net/netip"
 	"slices"
 	"time"
 
@@ -49,9 +47,6 @@ func (d *director) negotiate(sides [2]side) error {
 			return err
 		}
 	}
-	if route.overTCP() {
-		d.chooseDialler()
-	}
 	d.describe()
 	return nil
 }
@@ -65,11 +60,10 @@ func (d *director) unsettled() Plan {
 
 // agree draws up terms that both ports can meet.
 func agree(p Plan, r route) terms {
-	b, _ := Lookup(p.Benchmark) // checked with the plan
-	if p.Seed == 0 && (p.Verify || b.pattern == taggedStream) {
-		p.Seed = 1 + rand.IntN(1<<31-1)
+	if p.Seed == 0 && (p.Verify || p.benchmark().pattern == taggedStream) {
+		p.Seed = newSeed()
 	}
-	t := terms{Benchmark: p.Benchmark, Plan: p, ReceiveLimit: maxQueueEntries, NoImm: r.ports[0].IWARP, Polled: r.ports[0].NeedsPolling}
+	t := terms{Plan: p, ReceiveLimit: maxQueueEntries, NoImm: r.ports[0].IWARP, Polled: r.ports[0].NeedsPolling}
 	for rank, port := range r.ports {
 		s, limits := t.shape(t.roleOf(rank)), port.Limits
 		t.ReceiveLimit = min(t.ReceiveLimit, limits.QueueDepth, limits.CQDepth/s.lanes-s.sendDepth)
@@ -83,10 +77,7 @@ func agree(p Plan, r route) terms {
 func (d *director) seat() ([]seating, error) {
 	p, claims := d.terms.Plan, make([]claim, len(d.ends))
 	for rank, e := range d.ends {
-		claims[rank] = claim{d.members[rank].name, e.facts, d.terms.shape(d.terms.roleOf(rank)).workers, p.CPUs, cpuList(d.route.ports[rank].LocalCPUs)}
-	}
-	if p.PeerCPUs != nil {
-		claims[1].chosen = p.PeerCPUs
+		claims[rank] = claim{d.members[rank].name, e.facts, d.terms.shape(d.terms.roleOf(rank)).workers, p.cpusOf(rank), cpuList(d.route.ports[rank].LocalCPUs)}
 	}
 	return seatWorkers(claims)
 }
@@ -109,30 +100,18 @@ func (d *director) brief(rank int, seats seating) error {
 	if err != nil {
 		return err
 	}
+	if d.route.overTCP() {
+		path.Dials, path.PeerAddress = d.dials(rank, 1-rank), d.members[1-rank].line.Peer().Address
+	}
 	// Relaxed ordering helps streams, but would let a watched byte overtake its message.
 	helps := t.benchmark().streams() && port.PCI != "" && !e.facts.RelaxedHurts
 	e.role = t.roleOf(rank)
 	e.shape = t.shape(e.role)
 	e.setup = preparation{
-		terms: t, Rank: rank, Path: path, Events: t.Plan.Events || seats.crowded, CPUs: seats.cpus, Uncounted: d.uncounted,
+		Benchmark: t.Plan.Benchmark, terms: t, Rank: rank, Path: path, Events: t.Plan.Events || seats.crowded, CPUs: seats.cpus, Uncounted: d.uncounted,
 		Relaxed: !t.watches() && (t.Plan.Relaxed == on || t.Plan.Relaxed == "" && helps),
 	}
 	return nil
-}
-
-// chooseDialler has TCP dial an address that the director has itself reached,
-// and that means the same from the other end.
-func (d *director) chooseDialler() {
-	nearby := func(m *member) bool {
-		address, err := netip.ParseAddrPort(m.line.Peer().Address)
-		return m.local || err != nil || address.Addr().IsLoopback()
-	}
-	near, far := d.members[0], d.members[1]
-	dialler := score(far.local && !near.local || nearby(far) && !nearby(near))
-	for rank := range d.ends {
-		path := &d.ends[rank].setup.Path
-		path.Dials, path.PeerAddress = rank == dialler, d.members[1-rank].line.Peer().Address
-	}
 }
 
 // describe puts the choices into the result.
@@ -150,7 +129,7 @@ func (d *director) describe() {
 		node.Kernel, node.BufferBytes = e.facts.Kernel, e.shape.bufferBytes()
 		node.describePort(port)
 		if e.shape.workers > 0 {
-			node.Waiting = map[bool]string{false: "spin", true: "events"}[e.setup.Events]
+			node.describeWaiting(e.setup.Events)
 		}
 		if d.route.overTCP() {
 			r.Transport = TransportTCP
@@ -167,52 +146,28 @@ func (d *director) describe() {
 	d.publish()
 }
 
-func (node *NodeReport) describePort(port verbs.Port) {
-	if node.Device = port.Device; port.Device == verbs.TCPDevice {
-		return
-	}
-	node.Port, node.Fabric, node.Emulation, node.Adapter = port.Number, fabricOf(port), port.Emulation, port.Adapter
-	if node.LID, node.MTU = port.LID, port.MTU; port.Emulation == "" {
-		node.RateGbps = port.RateGbps
-	}
-}
-
-// setupLimit allows for a slow device making or freeing every queue pair and buffer.
 func (d *director) setupLimit() time.Duration {
 	limit := answerLimit
 	for _, e := range d.ends {
-		limit += time.Duration(e.shape.links*e.shape.lanes)*100*time.Millisecond + time.Duration(e.shape.bufferBytes()>>20)*20*time.Millisecond
+		limit += setupTime(e.shape.links*e.shape.lanes, e.shape.bufferBytes())
 	}
 	return limit
 }
 
 func (d *director) connect(ctx context.Context) error {
-	nodes := slices.Clone(d.result.Nodes)
-	var offers [2]offer
-	for rank := range d.ends {
-		d.tell(rank, order{Prepare: &d.ends[rank].setup})
-	}
-	err := d.await(ctx, d.setupLimit(), bothRanks, func(rank int, r reply) bool {
-		if r.Offer != nil {
-			offers[rank], nodes[rank].RelaxedOrdering = offer{Lanes: r.Offer.Lanes}, r.Offer.Relaxed
-			if nodes[rank].CountersBefore == nil {
-				nodes[rank].CountersBefore = r.Offer.Counters
-			}
-		}
-		return r.Offer != nil
-	})
+	offers, err := d.ask(ctx, d.setupLimit(),
+		func(rank int) order { return order{Prepare: &d.ends[rank].setup} },
+		func(_ int, r reply) bool { return r.Offer != nil })
 	if err != nil {
 		return err
 	}
-	for rank := range d.ends {
-		d.tell(rank, order{Connect: &offers[1-rank]})
-	}
-	err = d.await(ctx, d.setupLimit(), bothRanks, func(rank int, r reply) bool {
-		if r.Connected != nil {
-			nodes[rank].Inline = r.Connected.Inline
+	nodes := slices.Clone(d.result.Nodes)
+	for rank, r := range offers {
+		if nodes[rank].RelaxedOrdering = r.Offer.Relaxed; nodes[rank].CountersBefore == nil {
+			nodes[rank].CountersBefore = r.Offer.Counters
 		}
-		return r.Connected != nil
-	})
+	}
+	err = d.connectAll(ctx, d.setupLimit(), nodes, func(rank int) order { return order{Connect: &offer{Lanes: offers[1-rank].Offer.Lanes}} })
 	d.result.Nodes = nodes
 	if finding, ok := errors.AsType[*Finding](err); ok && finding.ID == pathBlocked && !d.route.overTCP() {
 		return unresolved(finding, d.route, d.names(), nil)

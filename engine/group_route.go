@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"net/netip"
 	"slices"
 
 	"fabscope/verbs"
@@ -12,19 +11,17 @@ func (d *groupDirector) overTCP() bool { return d.seats[0].port.Device == verbs.
 
 // survey gives each node one port and one GID: those that best reach the first node's.
 func (d *groupDirector) survey(ctx context.Context) error {
-	surveyed, err := d.surveyAll(ctx, survey{Ports: !d.asked.namesTCP()})
+	surveyed, err := d.surveyAll(ctx, d.asked.survey())
 	if err != nil {
 		return err
 	}
 	sides := make([]side, len(surveyed))
 	for member, f := range surveyed {
-		d.seats[member].facts, sides[member] = f, side{d.members[member].name, f.Ports, f.Broken}
+		d.seats[member].facts, sides[member] = f, f.side(d.members[member].name)
 	}
 	// TCP is chosen unasked only if no node has a device, so one that has goes first.
 	others := d.everyone()[1:]
-	slices.SortStableFunc(others, func(a, b int) int {
-		return score(len(sides[a].ports)+len(sides[a].broken) == 0) - score(len(sides[b].ports)+len(sides[b].broken) == 0)
-	})
+	slices.SortStableFunc(others, func(a, b int) int { return score(sides[a].bare()) - score(sides[b].bare()) })
 	p, mtu := &d.result.Settings, largestMTU
 	for _, member := range others {
 		r, warnings, err := chooseRoute(d.asked, [2]side{sides[0], sides[member]})
@@ -37,7 +34,7 @@ func (d *groupDirector) survey(ctx context.Context) error {
 		}
 		for _, f := range append(warnings, r.notes([2]string{sides[0].node, sides[member].node})...) {
 			if f.ID == "no-device" {
-				f.Message = "no node has an RDMA device, so this measures TCP, which is not RDMA"
+				f.Message = noDeviceAnywhere
 			}
 			d.noteFew(f)
 		}
@@ -51,7 +48,7 @@ func (d *groupDirector) survey(ctx context.Context) error {
 	if p.MTU == 0 && !d.overTCP() {
 		p.MTU = mtu
 	}
-	return checkTCP(*p, Benchmark{})
+	return checkTCP(*p)
 }
 
 // narrowed is one end's port, with only the GID that the route uses.
@@ -92,17 +89,4 @@ func (d *groupDirector) pathTo(from, to int, first bool) (verbs.Path, error) {
 		path.PeerAddress = d.members[to].line.Peer().Address
 	}
 	return path, err
-}
-
-// dials has the nearer of two members call. This node may listen only on
-// loopback, and a loopback address means another thing on another host.
-func (d *groupDirector) dials(from, to int) bool {
-	nearness := func(m *member) int {
-		address, err := netip.ParseAddrPort(m.line.Peer().Address)
-		return 2*score(m.local) + score(err != nil || address.Addr().IsLoopback())
-	}
-	if near, far := nearness(d.members[from]), nearness(d.members[to]); near != far {
-		return near > far
-	}
-	return from < to
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"fabscope/engine/internal/collective"
@@ -71,32 +70,12 @@ func (d *groupDirector) briefRank(member int, seats seating) error {
 	return nil
 }
 
-func checkGroupPort(p Plan, team collective.Team, l collective.Layout, port verbs.Port, node string) error {
-	switch where, limits := place(port.Name(), node), port.Limits; {
-	case port.IWARP:
-		return unsupported("use `fabscope matrix`, or --device tcp", "%s needs immediate data, which iWARP (%s) lacks", p.Benchmark, where)
-	case l.Bytes() > maxBuffers:
-		return unsupported("use a smaller --size", "%s among %d nodes needs %s of buffers on %s, and the limit is %s",
-			p.Benchmark, team.Ranks, mebibytes(l.Bytes()), node, mebibytes(maxBuffers))
-	case team.Largest() > limits.MessageSize:
-		return unsupported(fmt.Sprintf("use --size %s or less", FormatSize(limits.MessageSize)),
-			"%s carries messages of at most %s", where, FormatSize(limits.MessageSize))
-	case p.Inline != nil && limits.Inline > 0 && *p.Inline > limits.Inline:
-		return unsupported(fmt.Sprintf("use --inline %d or less", limits.Inline), "%s cannot send %d bytes inline", where, *p.Inline)
-	case len(l.Peers) > limits.QPs || l.CQDepth() > limits.CQDepth || l.QueueDepth() > limits.QueueDepth:
-		return unsupported("name fewer nodes", "%s cannot hold %d queue pairs of depth %d on one completion queue", where, len(l.Peers), l.QueueDepth())
-	}
-	return nil
-}
-
 func (d *groupDirector) describe(member int) NodeReport {
 	seat, node := &d.seats[member], d.members[member].report()
 	port, path := seat.port, seat.setup.Paths[0]
 	node.describePort(port)
 	node.Kernel, node.BufferBytes = seat.facts.Kernel, seat.squad.layouts[seat.setup.Rank].Bytes()
-	if node.Waiting = "spin"; seat.setup.Events {
-		node.Waiting = "events"
-	}
+	node.describeWaiting(seat.setup.Events)
 	if d.overTCP() {
 		return node
 	}
@@ -117,34 +96,26 @@ func (d *groupDirector) spareBusyPorts(ctx context.Context) error {
 }
 
 func (d *groupDirector) connect(ctx context.Context) error {
-	nodes, offers := slices.Clone(d.result.Nodes), make([][]collective.Offer, len(d.seats))
-	for member := range d.seats {
-		d.tell(member, order{Group: &groupOrder{Join: &d.seats[member].setup}})
-	}
-	err := d.await(ctx, d.setupLimit(), d.everyone(), func(member int, r reply) bool {
-		if r.Group != nil && len(r.Group.Offers) == len(d.seats[member].setup.Paths) {
-			offers[member], nodes[member].CountersBefore, nodes[member].RelaxedOrdering = r.Group.Offers, r.Group.Counters, r.Group.Relaxed
-		}
-		return offers[member] != nil
-	})
+	offers, err := d.ask(ctx, d.setupLimit(),
+		func(member int) order { return order{Group: &groupOrder{Join: &d.seats[member].setup}} },
+		func(member int, r reply) bool {
+			return r.Group != nil && len(r.Group.Offers) == len(d.seats[member].setup.Paths)
+		})
 	if err != nil {
 		return err
 	}
-	for member := range d.seats {
-		seat := &d.seats[member]
-		s, rank := seat.squad, seat.setup.Rank
+	nodes := slices.Clone(d.result.Nodes)
+	for member, r := range offers {
+		nodes[member].CountersBefore, nodes[member].RelaxedOrdering = r.Group.Counters, r.Group.Relaxed
+		d.seats[member].setup.Paths, d.seats[member].setup.Names = nil, nil
+	}
+	err = d.connectAll(ctx, d.setupLimit(), nodes, func(member int) order {
+		s, rank := d.seats[member].squad, d.seats[member].setup.Rank
 		var far []collective.Offer
 		for end, peer := range s.layouts[rank].Peers {
-			far = append(far, offers[s.members[peer]][collective.FarEnd(s.layouts, rank, end)])
+			far = append(far, offers[s.members[peer]].Group.Offers[collective.FarEnd(s.layouts, rank, end)])
 		}
-		seat.setup.Paths, seat.setup.Names = nil, nil
-		d.tell(member, order{Group: &groupOrder{Connect: far}})
-	}
-	err = d.await(ctx, d.setupLimit(), d.everyone(), func(member int, r reply) bool {
-		if r.Connected != nil {
-			nodes[member].Inline = r.Connected.Inline
-		}
-		return r.Connected != nil
+		return order{Group: &groupOrder{Connect: far}}
 	})
 	d.result.Nodes = nodes
 	return err
@@ -159,9 +130,7 @@ func (d *groupDirector) settleNodes(after []*facts) {
 		}
 		node, seat := &nodes[member], &d.seats[member]
 		node.CountersAfter = f.Counters
-		if priority, known := f.Counters.Since(node.CountersBefore).Priority(); known {
-			node.Priority = &priority
-		}
+		node.settlePriority()
 		d.noteFew(present(throttled(node.Name, seat.facts.System, f.System, isHardware(seat.port)))...)
 	}
 	d.result.Nodes, d.result.Moved = nodes, movedCounters(nodes)

@@ -28,8 +28,6 @@ type proof struct {
 	took time.Duration
 }
 
-func (r route) portNames() [2]string { return [2]string{r.ports[0].Name(), r.ports[1].Name()} }
-
 // trust takes over what a probe of the director's route has shown.
 func (d *director) trust(p proof) {
 	if p.took > 0 && p.ports == d.route.portNames() && p.mtu == d.terms.Plan.MTU {
@@ -40,9 +38,9 @@ func (d *director) trust(p proof) {
 // hirePair hires the agents at two addresses, where "" is this node, and surveys them.
 func (n *Node) hirePair(ctx context.Context, job peers.Job, from, to string, s survey) (*rankPair, error) {
 	p := &rankPair{crew: newCrew(), node: n}
-	err := p.hire(ctx, n.agent, from, job)
+	err := p.hire(ctx, n, from, job)
 	if err == nil {
-		err = p.hire(ctx, n.agent, to, job)
+		err = p.hire(ctx, n, to, job)
 	}
 	if err == nil {
 		err = p.resurvey(ctx, s)
@@ -65,7 +63,7 @@ func (p *rankPair) resurvey(ctx context.Context, s survey) error {
 
 func (p *rankPair) sides() (sides [2]side) {
 	for rank, f := range p.facts {
-		sides[rank] = side{p.members[rank].name, f.Ports, f.Broken}
+		sides[rank] = f.side(p.members[rank].name)
 	}
 	return sides
 }
@@ -73,12 +71,12 @@ func (p *rankPair) sides() (sides [2]side) {
 // measure carries out the plan of a pair benchmark, whose Peer and From do not
 // matter. Another may follow, however it ends, unless a rank is lost.
 func (p *rankPair) measure(ctx context.Context, plan Plan) Result {
-	return p.measureOn(ctx, newRun(func() {}), plan)
+	return p.measureOn(ctx, innerRun(), plan)
 }
 
 // measureOn is measure, with snapshots published to the run.
 func (p *rankPair) measureOn(ctx context.Context, run *Run, plan Plan) Result {
-	d := p.node.newDirector(run, plan, p.node.emptyResult(plan))
+	d := newDirector(p.node.newDesk(run, plan), plan)
 	d.keepsRanks, d.uncounted = true, p.uncounted
 	err := plan.Check()
 	if err == nil {
@@ -86,15 +84,6 @@ func (p *rankPair) measureOn(ctx context.Context, run *Run, plan Plan) Result {
 	}
 	d.conclude(ctx, err)
 	return d.result
-}
-
-// count returns each rank's counters of a port, and its use of the CPU quota.
-func (p *rankPair) count(ctx context.Context, ports [2]string) ([2]*facts, error) {
-	if err := p.lost(); err != nil {
-		return [2]*facts{}, err
-	}
-	replies, err := p.exchange(ctx, [2]order{{Count: ports[0]}, {Count: ports[1]}}, func(r reply) bool { return r.Facts != nil })
-	return [2]*facts{replies[0].Facts, replies[1].Facts}, err
 }
 
 // close lets the ranks go, once they have closed their devices.

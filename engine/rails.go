@@ -2,38 +2,15 @@ package engine
 
 import (
 	"context"
-	"crypto/rand"
 	"slices"
 
-	"fabscope/peers"
 	"fabscope/verbs"
 )
 
-func validateRails(p Plan, b Benchmark) error {
-	switch {
-	case !p.namesRails():
-		return checkTogether(p)
-	case b.Latency():
-		return unsupported("name one port, or use `fabscope check`, which times every rail", "%s runs on one pair of ports, but --device names several", b.Name)
-	case p.KeepGoing || p.Continuous || p.Interval > 0:
-		return unsupported("name one port, or soak them all with `fabscope check --duration`", "--keep-going, --interval and --continuous follow one pair of ports, but --device names several")
-	}
-	return nil
-}
-
-func checkTogether(p Plan) error {
-	if p.Together && !p.namesRails() {
-		return misused("name them, as in --device all or --device 'mlx5_[0-7]'", "--together needs several rails")
-	}
-	return nil
-}
-
 // A railDirector measures each point of a sweep on every rail of two nodes.
 type railDirector struct {
-	node   *Node
-	run    *Run
+	desk
 	plan   Plan
-	result Result
 	tracks []*track
 	// turns counts the measurements that are done, one for all rails if they run together.
 	turns, plannedTurns int
@@ -49,15 +26,14 @@ type track struct {
 	failed bool
 }
 
-func (n *Node) directRails(ctx context.Context, run *Run, plan Plan, result Result) {
-	d := &railDirector{node: n, run: run, plan: plan, result: result}
+func directRails(ctx context.Context, at desk, plan Plan) {
+	d := &railDirector{desk: at, plan: plan}
+	d.job.Title += " on several rails"
 	err := d.direct(ctx)
 	stopped := err != nil && ctx.Err() != nil
-	if err != nil && !stopped {
-		d.note(FindingFor(err))
-	}
+	d.noteEnd(err, stopped)
 	r := &d.result
-	r.Complete = err == nil && len(r.Points) == r.Settings.pointCount() && !slices.ContainsFunc(r.Points, func(p Point) bool { return p.Partial })
+	r.Complete = r.Complete && len(r.Points) == r.Settings.pointCount() && !slices.ContainsFunc(r.Points, func(p Point) bool { return p.Partial })
 	if err == nil {
 		d.note(railFindings(*r)...)
 	}
@@ -69,8 +45,7 @@ func (d *railDirector) direct(ctx context.Context) error {
 	if err := d.plan.Check(); err != nil {
 		return err
 	}
-	job := peers.Job{ID: rand.Text(), Title: d.plan.Benchmark + " on several rails"}
-	pair, err := d.node.hirePair(ctx, job, d.plan.From, d.plan.Peer, survey{Ports: true})
+	pair, err := d.node.hirePair(ctx, d.job, d.plan.From, d.plan.Peer, survey{Ports: true})
 	if err != nil {
 		return err
 	}
@@ -92,7 +67,7 @@ func (d *railDirector) direct(ctx context.Context) error {
 	for i, r := range rails {
 		t := &track{rail: r, pair: pair}
 		if i > 0 && d.plan.Together {
-			if t.pair, err = d.node.hirePair(ctx, job, d.plan.From, d.plan.Peer, survey{Ports: true}); err != nil {
+			if t.pair, err = d.node.hirePair(ctx, d.job, d.plan.From, d.plan.Peer, survey{Ports: true}); err != nil {
 				return err
 			}
 			defer t.pair.close()
@@ -159,7 +134,7 @@ func (d *railDirector) measure(ctx context.Context, plan Plan, tracks []*track, 
 	var bookings []booking
 	var together gate
 	for i, t := range tracks {
-		plans[i], runs[i] = t.plan(plan), newRun(func() {})
+		plans[i], runs[i] = t.plan(plan), innerRun()
 		runs[i].gate, bookings = together.pass, append(bookings, booking{&plans[i], t.pair.names(), t.pair.facts, t.rail})
 		together.expect()
 	}
@@ -184,8 +159,7 @@ func (d *railDirector) measure(ctx context.Context, plan Plan, tracks []*track, 
 	}
 	for i, t := range tracks {
 		if results[i].Outcome == Refused && len(points)+len(d.result.Points) == 0 {
-			refused := slices.IndexFunc(results[i].Findings, func(f Finding) bool { return f.Severity == Fail })
-			return refusal{t.locate(results[i].Findings[refused])}
+			return refusal{t.locate(failuresAmong(results[i].Findings)[0])}
 		}
 		if err := t.pair.lost(); err != nil {
 			return err

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -93,24 +92,14 @@ func (d *railDirector) names() (names []string) {
 	for _, t := range d.tracks {
 		name := t.rail[0].Name()
 		if far := t.rail[1].Name(); far != name {
-			name = fmt.Sprintf("%s/%s", name, far)
+			name += "/" + far
 		}
 		names = append(names, name)
 	}
 	return names
 }
 
-func (d *railDirector) note(findings ...Finding) {
-	for _, f := range findings {
-		if !slices.Contains(d.result.Findings, f) {
-			d.result.Findings = append(slices.Clip(d.result.Findings), f)
-		}
-	}
-}
-
 func (d *railDirector) publish(phase Phase, live *Point, fraction float64) {
-	result := d.result
-	result.Points = slices.Clip(result.Points)
 	progress := min((float64(d.turns)+fraction)/float64(max(d.plannedTurns, 1)), 1)
-	d.run.publish(Snapshot{Phase: phase, Result: result, Live: live, Planned: result.Settings.pointCount(), Progress: progress})
+	d.run.publish(Snapshot{Phase: phase, Result: d.result, Live: live, Planned: d.result.Settings.pointCount(), Progress: progress})
 }
