@@ -3,6 +3,7 @@ package ui
 import (
 	"errors"
 	"fmt"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -84,4 +85,20 @@ func (f *agentFlags) startPassing(callsPeers bool) (*engine.Node, error) {
 		return nil, err
 	}
 	return engine.StartNode(config)
+}
+
+// startOnAnyPort starts a node where config says or, if that port is taken and it may move, on a free one.
+func startOnAnyPort(config peers.Config, mayMove bool) (node *engine.Node, moved bool, err error) {
+	node, err = engine.StartNode(config)
+	if moved = mayMove && errors.Is(err, syscall.EADDRINUSE); moved {
+		config.Listen = ":0"
+		node, err = engine.StartNode(config)
+	}
+	return node, moved, err
+}
+
+func closeNode(node *engine.Node) {
+	if err := node.Close(); err != nil {
+		complain(err)
+	}
 }

@@ -5,13 +5,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"fabscope/engine"
-	"fabscope/peers"
-	"fabscope/ui/internal/report"
 )
 
 func checkCommand() *cobra.Command {
@@ -47,56 +44,26 @@ func attendCheck(run *engine.Run, out output, look look, brief bool) exitCode {
 	if out.toStdout || brief {
 		text.w = io.Discard
 	}
-	result, saveErr := out.saveWhile(run, func() { followCheck(run, text, !brief) })
+	result, saveErr := out.saveWhile(run, func(latest updates) { followCheck(latest, text, !brief) })
 
 	text.finish(result)
 	switch {
 	case out.toStdout:
-		for _, finding := range result.Findings {
-			if finding.Severity == engine.Fail || !out.json {
-				fmt.Fprintln(os.Stderr, "fabscope:", report.Finding(finding))
-			}
-		}
+		out.noteFindings(result.Findings...)
 	case brief:
 		_, text.err = fmt.Println(briefVerdict(result))
 	}
 	return out.finish(result, saveErr, afterPrinting(exitAfter(result.Outcome), text.err))
 }
 
-func followCheck(run *engine.Run, text *checkText, tellsProgress bool) {
-	status := newProgress(text.unit)
+func followCheck(latest updates, text *checkText, tellsProgress bool) {
+	status := newProgress()
 	defer status.clear()
-	for {
-		select {
-		case <-run.Done():
-			return
-		case <-run.Updated():
-		}
-		s := run.Snapshot()
+	for s := range latest {
 		status.clear()
 		text.catchUp(s.Result)
 		if tellsProgress && s.Result.Underway != "" {
-			status.tell(describeUnderway(s, text.unit), s.Live != nil)
+			status.tell(describeCheck(s, text.unit), s.Live != nil)
 		}
 	}
-}
-
-// tell shows a line of progress. Where it cannot be redrawn, only a long wait is worth one.
-func (p *progress) tell(line string, long bool) {
-	switch {
-	case p.redraws:
-		fmt.Fprintf(os.Stderr, "%.*s", widthOf(os.Stderr)-1, line)
-		p.drawn = true
-	case long && time.Since(p.logged) >= logInterval:
-		fmt.Fprintln(os.Stderr, line)
-		p.logged = time.Now()
-	}
-}
-
-func describeUnderway(s *engine.Snapshot, unit report.Unit) string {
-	line := fmt.Sprintf("[%3.0f%%] %s", 100*s.Progress, s.Result.Underway)
-	if s.Live != nil {
-		line += fmt.Sprintf(": %s %s [%s]", report.Number(unit.Of(s.Live.Gbps)), unit, s.Result.Label())
-	}
-	return peers.Printable(line)
 }

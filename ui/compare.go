@@ -67,5 +67,5 @@ func compareFiles(oldPath, newPath, tolerance string) (compare.Comparison, error
 	if err != nil {
 		return compare.Comparison{}, err
 	}
-	return compare.Results(compare.WithoutRepeats(before), compare.WithoutRepeats(after), percent)
+	return compare.Results(before, after, percent)
 }

@@ -3,7 +3,6 @@ package ui
 import (
 	"fmt"
 	"regexp"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -26,9 +25,9 @@ func demoCommand() *cobra.Command {
 	group(command, "Demo").text(&nodes, "nodes", "", "N", fmt.Sprintf("how many nodes, from %d to %d", minDemoNodes, maxDemoNodes))
 	looks := addLookFlags(command)
 	command.RunE = func(*cobra.Command, []string) error {
-		count, err := strconv.Atoi(nodes)
-		if err != nil || count < minDemoNodes || count > maxDemoNodes {
-			return fmt.Errorf("--nodes: %q is not a whole number from %d to %d", nodes, minDemoNodes, maxDemoNodes)
+		count, err := parseCount("nodes", nodes, minDemoNodes, maxDemoNodes)
+		if err != nil {
+			return err
 		}
 		look, err := looks.look()
 		if err != nil {

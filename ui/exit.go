@@ -11,6 +11,7 @@ import (
 
 	"fabscope/engine"
 	"fabscope/peers"
+	"fabscope/ui/internal/report"
 )
 
 // An exitCode ends a command that has already said what happened. Any other
@@ -71,6 +72,8 @@ func wantsJSON(args []string) bool {
 func complain(err error) { note(err.Error()) }
 
 func note(text string) { fmt.Fprintln(os.Stderr, "fabscope:", peers.Printable(text)) }
+
+func noteFinding(f engine.Finding) { fmt.Fprintln(os.Stderr, "fabscope:", report.Finding(f)) }
 
 // afterPrinting returns the exit code of a command whose output ended with err.
 func afterPrinting(code exitCode, err error) exitCode {

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -111,12 +110,9 @@ func startConsoleNode(agent *agentFlags) (node *engine.Node, notice string, err 
 	if err != nil {
 		return nil, "", err
 	}
-	if node, err = engine.StartNode(config); config.Listen != "" || !errors.Is(err, syscall.EADDRINUSE) {
+	node, moved, err := startOnAnyPort(config, config.Listen == "")
+	if err != nil || !moved {
 		return node, "", err
-	}
-	config.Listen = ":0"
-	if node, err = engine.StartNode(config); err != nil {
-		return nil, "", err
 	}
 	return node, fmt.Sprintf("port %d is taken (by fabscope serve?), so this console answers on %s", peers.DefaultPort, node.Agent().Listening()), nil
 }

@@ -14,49 +14,6 @@ const (
 	helpWidth       = 80
 )
 
-// A flagGroup adds flags under one heading of a command's help.
-type flagGroup struct {
-	flags   *pflag.FlagSet
-	heading string
-}
-
-func group(command *cobra.Command, heading string) flagGroup {
-	command.Flags().SortFlags = false
-	return flagGroup{command.Flags(), heading}
-}
-
-// text adds a flag whose value is judged later, by the code that knows the remedy.
-func (g flagGroup) text(target *string, name, short, placeholder, help string) {
-	g.flags.VarP(textValue{target, placeholder}, name, short, help)
-	g.claim(name)
-}
-
-func (g flagGroup) toggle(target *bool, name, short, help string) {
-	g.flags.BoolVarP(target, name, short, false, help)
-	g.claim(name)
-}
-
-func (g flagGroup) claim(name string) {
-	g.flags.Lookup(name).Annotations = map[string][]string{groupAnnotation: {g.heading}}
-}
-
-type textValue struct {
-	target      *string
-	placeholder string
-}
-
-func (v textValue) String() string { return *v.target }
-func (v textValue) Type() string   { return v.placeholder }
-
-// Set refuses an empty value, which is most often a shell variable that was not set.
-func (v textValue) Set(text string) error {
-	if text == "" {
-		return fmt.Errorf("give it a value (%s), or leave the option out", v.placeholder)
-	}
-	*v.target = text
-	return nil
-}
-
 func printHelp(command *cobra.Command, _ []string) {
 	w := command.OutOrStdout()
 	usage := command.Use

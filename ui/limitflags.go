@@ -50,10 +50,9 @@ func (f *limitFlags) terms(open bool) (terms serviceTerms, err error) {
 		return int(max(bytes, 0))
 	}
 	count := func(name, text string) int {
-		const most = 1 << 16
-		number, bad := strconv.Atoi(text)
-		if text != "" && (bad != nil || number < 1 || number > most) {
-			err = cmp.Or(err, fmt.Errorf("--%s: %q is not a whole number from 1 to %d", name, text, most))
+		number, bad := parseCount(name, text, 1, 1<<16)
+		if text != "" {
+			err = cmp.Or(err, bad)
 		}
 		return number
 	}
@@ -73,18 +72,6 @@ func (f *limitFlags) terms(open bool) (terms serviceTerms, err error) {
 		terms.idle = span("idle-exit", f.idle)
 	}
 	return terms, err
-}
-
-// parseSpan reads the value of an option, in which a bare number is seconds. No value gives 0.
-func parseSpan(option, text string) (time.Duration, error) {
-	length, err := time.ParseDuration(text)
-	if err != nil {
-		length, err = time.ParseDuration(text + "s")
-	}
-	if text != "" && (err != nil || length <= 0) {
-		return 0, fmt.Errorf("--%s: %q is not a time such as 90s, 15m or 12h", option, text)
-	}
-	return length, nil
 }
 
 func spellLimits(l peers.Limits) string {

@@ -25,29 +25,25 @@ type liveTable struct {
 // onlyOutput reports whether nothing is saved, so that a run that cannot be printed may as well stop.
 func (t *liveTable) onlyOutput() bool { return t.out.file == nil }
 
-func (t *liveTable) follow(run *engine.Run, intervals <-chan *engine.Interval) {
-	progress, news := newProgress(t.unit), newsreader{}
-	for {
-		var interval *engine.Interval
-		open := true
-		select {
-		case interval, open = <-intervals:
-		case <-run.Updated():
-		}
-		snapshot := run.Snapshot()
-		progress.clear()
-		news.catchUp(snapshot.Result)
-		if !open {
-			t.finish(snapshot.Result)
-			return
-		}
-		progress.log(snapshot)
-		t.catchUp(snapshot, interval)
+func (t *liveTable) follow(run *engine.Run, latest updates) {
+	status, news := newProgress(), newsreader{}
+	for s, interval := range latest {
+		line := describeRun(s, t.unit)
+		status.clear()
+		news.catchUp(s.Result)
+		status.log(line, s.Phase == engine.Measuring)
+		t.catchUp(s, interval)
 		if t.err != nil && t.onlyOutput() {
 			run.Stop()
 		}
-		progress.draw(snapshot)
+		if s.Phase != engine.Finished {
+			status.draw(line)
+		}
 	}
+	result := run.Wait()
+	status.clear()
+	news.catchUp(result)
+	t.finish(result)
 }
 
 func (t *liveTable) catchUp(snapshot *engine.Snapshot, interval *engine.Interval) {
@@ -101,6 +97,31 @@ func (t *liveTable) print(lines ...string) {
 	for _, line := range lines {
 		if t.err == nil {
 			_, t.err = fmt.Println(line)
+		}
+	}
+}
+
+// A newsreader tells stderr of events and outages as they happen.
+type newsreader struct {
+	// The times of the latest that have been told.
+	event, began, ended float64
+}
+
+func (n *newsreader) catchUp(result engine.Result) {
+	for _, event := range result.Events {
+		if event.Seconds > n.event {
+			n.event = event.Seconds
+			fmt.Fprintln(os.Stderr, report.Event(result, event))
+		}
+	}
+	for _, outage := range result.Outages {
+		switch {
+		case outage.Open && outage.Start > n.began:
+			n.began = outage.Start
+			note(outage.Message + "; reconnecting")
+		case !outage.Open && outage.Start > n.ended:
+			n.ended = outage.Start
+			note(fmt.Sprintf("traffic flows again after %.1f s", outage.Seconds))
 		}
 	}
 }

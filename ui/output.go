@@ -125,16 +125,11 @@ func (o output) finish(result engine.Result, saveErr error, code exitCode) exitC
 	return afterPrinting(code, printEncoded(o.encode(result)))
 }
 
-// saveWhile saves the run's result as soon as it ends. follow shows the run
-// apart from that, so that a stream that is stuck cannot hold up saving.
-func (o output) saveWhile(run *engine.Run, follow func()) (engine.Result, error) {
-	followed := make(chan struct{})
-	go func() {
-		defer close(followed)
-		follow()
-	}()
-	result := run.Wait()
-	err := o.save(result)
-	<-followed
-	return result, err
+// noteFindings puts findings on stderr. A JSON document holds them all, so beside one only failures go there.
+func (o output) noteFindings(findings ...engine.Finding) {
+	for _, finding := range findings {
+		if finding.Severity == engine.Fail || !o.json {
+			noteFinding(finding)
+		}
+	}
 }

@@ -14,7 +14,6 @@ import (
 
 	"fabscope/engine"
 	"fabscope/peers"
-	"fabscope/ui/internal/report"
 	"fabscope/verbs"
 )
 
@@ -90,7 +89,7 @@ func listPeers(members []peers.Member, asJSON bool) exitCode {
 	for _, m := range members {
 		if m.Trouble != nil {
 			finding := findingOf(m)
-			fmt.Fprintln(os.Stderr, "fabscope:", report.Finding(finding))
+			noteFinding(finding)
 			if document.Findings = append(document.Findings, finding); m.Named {
 				code = exitUnreached
 			}

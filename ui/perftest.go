@@ -1,10 +1,9 @@
 package ui
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"os/exec"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -29,18 +28,15 @@ func perftestCommand() *cobra.Command {
 	agent := addAgentFlags(command, "a free loopback port")
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		interrupt := catchSignals()
-		count, err := strconv.Atoi(runs)
-		if err != nil || count < 1 || count > maxVersusRuns {
-			return fmt.Errorf("--runs: %q is not a whole number from 1 to %d", runs, maxVersusRuns)
+		count, err := parseCount("runs", runs, 1, maxVersusRuns)
+		if err != nil {
+			return err
 		}
 		plan, err := planned.plan(firstBenchmark)
-		if err == nil {
-			err = errors.Join(plan.SetPeers(args), plan.Check())
+		if err = cmp.Or(err, plan.SetPeers(args)); err != nil {
+			return err
 		}
-		if err == nil {
-			err = versus.Check(plan)
-		}
-		if err != nil {
+		if err := cmp.Or(plan.Check(), versus.Check(plan)); err != nil {
 			return err
 		}
 		if _, err := exec.LookPath("ib_write_bw"); err != nil {

@@ -2,7 +2,6 @@ package ui
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -83,9 +82,9 @@ func (f *planFlags) resolveAliases() error {
 	if f.flags.Changed("tclass") {
 		return errors.New("--dscp N means --tclass 4N; give only one of the two")
 	}
-	dscp, err := strconv.Atoi(f.dscp)
-	if err != nil || dscp < 0 || dscp > 63 {
-		return fmt.Errorf("--dscp: %q is not a whole number from 0 to 63", f.dscp)
+	dscp, err := parseCount("dscp", f.dscp, 0, 63)
+	if err != nil {
+		return err
 	}
 	return f.flags.Set("tclass", strconv.Itoa(4*dscp))
 }

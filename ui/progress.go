@@ -15,28 +15,32 @@ const logInterval = 10 * time.Second
 
 // progress tells stderr how far a run has come.
 type progress struct {
-	unit    report.Unit
 	redraws bool
 	drawn   bool
 	logged  time.Time
 }
 
-func newProgress(unit report.Unit) *progress {
-	return &progress{unit: unit, redraws: takesEscapes(os.Stderr)}
+func newProgress() *progress { return &progress{redraws: takesEscapes(os.Stderr)} }
+
+// tell shows a line in whichever way suits stderr.
+func (p *progress) tell(line string, long bool) {
+	p.log(line, long)
+	p.draw(line)
 }
 
-// log adds a line now and then to a stderr that cannot be redrawn.
-func (p *progress) log(s *engine.Snapshot) {
-	if !p.redraws && s.Phase == engine.Measuring && time.Since(p.logged) >= logInterval {
-		fmt.Fprintln(os.Stderr, p.describe(s))
+// log adds a line now and then to a stderr that cannot be redrawn, where only a long wait is worth one.
+func (p *progress) log(line string, long bool) {
+	if !p.redraws && long && time.Since(p.logged) >= logInterval {
+		fmt.Fprintln(os.Stderr, line)
 		p.logged = time.Now()
 	}
 }
 
 // draw leaves a line on a terminal until clear, cut so that it cannot wrap.
-func (p *progress) draw(s *engine.Snapshot) {
-	if p.redraws && s.Phase != engine.Finished {
-		fmt.Fprintf(os.Stderr, "%.*s", widthOf(os.Stderr)-1, p.describe(s))
+func (p *progress) draw(line string) {
+	if p.redraws {
+		p.clear()
+		fmt.Fprintf(os.Stderr, "%.*s", widthOf(os.Stderr)-1, line)
 		p.drawn = true
 	}
 }
@@ -48,7 +52,7 @@ func (p *progress) clear() {
 	}
 }
 
-func (p *progress) describe(s *engine.Snapshot) string {
+func describeRun(s *engine.Snapshot, unit report.Unit) string {
 	if s.Phase == engine.Connecting || s.Phase == engine.Reconnecting {
 		return string(s.Phase)
 	}
@@ -58,9 +62,7 @@ func (p *progress) describe(s *engine.Snapshot) string {
 		done := min(len(s.Result.Points), int(s.Progress*float64(s.Planned)+1e-9))
 		text = fmt.Sprintf("[%3.0f%%] %s point %d of %d", 100*s.Progress, s.Phase, min(done+1, s.Planned), s.Planned)
 	}
-	if left := s.Left.Round(time.Second); left > 0 {
-		text += fmt.Sprintf(", %v left", left)
-	}
+	text += timeLeft(s)
 	switch live := s.Live; {
 	case live == nil || live.Operations == 0:
 		return text
@@ -69,7 +71,29 @@ func (p *progress) describe(s *engine.Snapshot) string {
 	case live.Size == 0:
 		text += fmt.Sprintf(": %s Mops", report.Number(live.Mops))
 	default:
-		text += fmt.Sprintf(": %s %s", report.Number(p.unit.Of(live.Gbps)), p.unit)
+		text += fmt.Sprintf(": %s %s", report.Number(unit.Of(live.Gbps)), unit)
 	}
 	return text + " [" + peers.Printable(s.Result.Label()) + "]"
+}
+
+func describeCheck(s *engine.Snapshot, unit report.Unit) string {
+	line := fmt.Sprintf("[%3.0f%%] %s", 100*s.Progress, s.Result.Underway)
+	if s.Live != nil {
+		line += fmt.Sprintf(": %s %s [%s]", report.Number(unit.Of(s.Live.Gbps)), unit, s.Result.Label())
+	}
+	return peers.Printable(line)
+}
+
+func describeMatrix(s *engine.Snapshot) string {
+	if s.Phase != engine.Measuring || s.Result.Matrix == nil {
+		return string(s.Phase)
+	}
+	return peers.Printable(fmt.Sprintf("[%3.0f%%] %s%s [%s]", 100*s.Progress, s.Result.Matrix.Stage, timeLeft(s), s.Result.Label()))
+}
+
+func timeLeft(s *engine.Snapshot) string {
+	if left := s.Left.Round(time.Second); left > 0 {
+		return fmt.Sprintf(", %v left", left)
+	}
+	return ""
 }

@@ -2,8 +2,6 @@ package ui
 
 import (
 	"errors"
-	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -27,35 +25,23 @@ func runCommand() *cobra.Command {
 		if len(args) == 0 {
 			return errors.New("name a benchmark, as in `fabscope run write-bw node2`; `fabscope benchmarks` lists them")
 		}
-		return performer.perform(args[0], args[1:], attend)
+		return performer.perform(args[0], args[1:], attendRun)
 	}
 	return command
 }
 
-// attend shows a run as it goes, and delivers its result.
-func attend(run *engine.Run, out output, look look) exitCode {
+func attendRun(run *engine.Run, out output, look look) exitCode {
 	if run.Snapshot().Result.Settings.Interval > 0 {
 		out = out.logged()
 	}
-	// The table is printed apart, so that a stdout that is stuck cannot hold up saving.
 	table := &liveTable{unit: look.unit, out: out}
-	intervals, followed := make(chan *engine.Interval, intervalBacklog), make(chan struct{})
-	go func() {
-		defer close(followed)
-		table.follow(run, intervals)
-	}()
-	saveErr := relayIntervals(run, out, intervals)
-	result := run.Wait()
-	if saveErr == nil {
-		saveErr = out.save(result)
-	}
-	<-followed
+	result, saveErr := out.saveWhile(run, func(latest updates) { table.follow(run, latest) })
 
 	code := exitAfter(result.Outcome)
 	for _, finding := range result.Findings {
 		switch {
-		case finding.Severity == engine.Fail, out.toStdout && !out.json:
-			fmt.Fprintln(os.Stderr, "fabscope:", report.Finding(finding))
+		case out.toStdout || finding.Severity == engine.Fail:
+			out.noteFindings(finding)
 		case table.begun:
 			table.print(report.Finding(finding))
 		}
@@ -67,10 +53,4 @@ func attend(run *engine.Run, out output, look look) exitCode {
 		code = afterPrinting(code, table.err)
 	}
 	return out.finish(result, saveErr, code)
-}
-
-func closeNode(node *engine.Node) {
-	if err := node.Close(); err != nil {
-		complain(err)
-	}
 }

@@ -2,12 +2,10 @@ package ui
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"runtime/debug"
 	"strconv"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -94,11 +92,7 @@ func serveAttached(ctx context.Context, port string) error {
 		return err
 	}
 	config := peers.Config{Listen: port, Key: key, Open: key == nil, Version: productVersion()}
-	node, err := engine.StartNode(config)
-	if errors.Is(err, syscall.EADDRINUSE) && port == strconv.Itoa(peers.DefaultPort) {
-		config.Listen = ":0"
-		node, err = engine.StartNode(config)
-	}
+	node, _, err := startOnAnyPort(config, port == strconv.Itoa(peers.DefaultPort))
 	if err != nil {
 		return err
 	}

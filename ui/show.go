@@ -18,6 +18,9 @@ import (
 
 const plotWidth, plotHeight = 80, 14
 
+// mapHeight has room for a row for each node of a matrix that is not sampled.
+const mapHeight = 140
+
 func showCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "show FILE",
@@ -83,4 +86,16 @@ func plotOf(result engine.Result, look look, width int) string {
 	}
 	scene := view.Scene{Run: view.Saved("", result), Unit: look.unit, Style: look.style}
 	return strings.Join(view.Time.Draw(scene, width, plotHeight), "\n")
+}
+
+func showMatrix(w io.Writer, result engine.Result, look look, width int) error {
+	lines := report.MatrixHeading(result)
+	for rail := 0; result.Matrix != nil && rail < len(result.Matrix.Rails); rail++ {
+		if picture := plot.Matrix(result, rail, look.unit, width, mapHeight, look.style); picture != "" {
+			lines = append(lines, "", report.MatrixRail(result.Matrix.Rails[rail], look.unit), strings.TrimRight(picture, "\n"))
+		}
+	}
+	lines = append(lines, report.MatrixConclusion(result)...)
+	_, err := io.WriteString(w, strings.Join(lines, "\n")+"\n")
+	return err
 }

@@ -82,7 +82,7 @@ func (t *checkText) finish(r engine.Result) {
 	t.print("", "verdict: "+verdictWord(r)+"; "+tallySteps(r.Steps))
 	for _, f := range r.Findings {
 		t.print("", "")
-		t.print("", subjectOf(f))
+		t.print("", report.Subject(f))
 		if t.print("  ", f.Message); f.Remedy != "" {
 			t.print("  remedy: ", f.Remedy)
 		}
@@ -112,14 +112,6 @@ func tallySteps(steps []engine.Step) string {
 	return text
 }
 
-func subjectOf(f engine.Finding) string {
-	subject := string(f.Severity) + " " + f.ID
-	if place := strings.TrimSpace(f.Node + " " + f.Device); place != "" {
-		subject += " (" + place + ")"
-	}
-	return subject
-}
-
 // print writes text after a lead, and folds it at spaces to hang under its start.
 func (t *checkText) print(lead, text string) {
 	lines, begun := []string{peers.Printable(lead)}, false
@@ -141,7 +133,7 @@ func (t *checkText) print(lead, text string) {
 
 // briefVerdict is the verdict and its root cause in one short line.
 func briefVerdict(r engine.Result) string {
-	faults := slices.DeleteFunc(slices.Clone(r.Findings), func(f engine.Finding) bool { return f.Severity == engine.Info })
+	faults := report.Faults(r.Findings)
 	if len(faults) == 0 {
 		return verdictWord(r) + ": " + tallySteps(r.Steps)
 	}

@@ -86,6 +86,7 @@ const (
 
 // Results compares two runs. It fails if not one point can be judged.
 func Results(before, after engine.Result, tolerancePercent float64) (Comparison, error) {
+	before, after = withoutRepeats(before), withoutRepeats(after)
 	switch {
 	case len(before.Points) == 0:
 		return Comparison{}, errors.New("the old result has no points; `fabscope show` tells why")

@@ -2,21 +2,16 @@ package compare
 
 import "fabscope/engine"
 
-// WithoutRepeats leaves one point at each place of a run that turns or outages
+// withoutRepeats leaves one point at each place of a run that turns or outages
 // have cut into several: the longest whole one, or else the longest.
-func WithoutRepeats(r engine.Result) engine.Result {
+func withoutRepeats(r engine.Result) engine.Result {
 	if !r.Settings.Continuous && !r.Settings.KeepGoing {
 		return r
 	}
-	type place struct {
-		size, window, threads int
-		canary                string
-		loaded                bool
-	}
 	var points []engine.Point
-	index := map[place]int{}
+	index := map[Place]int{}
 	for _, p := range r.Points {
-		at := place{p.Size, p.Window, p.Threads, p.Canary, p.Loaded}
+		at := Place{p.Size, p.Window, p.Threads, p.Canary, p.Loaded}
 		switch i, seen := index[at]; {
 		case !seen:
 			index[at], points = len(points), append(points, p)

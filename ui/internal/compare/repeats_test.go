@@ -12,7 +12,7 @@ func TestASoakIsJudgedByItsLongestWholeStretch(t *testing.T) {
 	}
 	soak := engine.Result{Benchmark: "write-bw", Points: []engine.Point{stretch(90, 1, true), stretch(2, 2, false), stretch(9, 3, false), stretch(99, 4, true)}}
 	soak.Settings.KeepGoing = true
-	if points := WithoutRepeats(soak).Points; len(points) != 1 || points[0].Gbps != 3 {
+	if points := withoutRepeats(soak).Points; len(points) != 1 || points[0].Gbps != 3 {
 		t.Errorf("kept %+v", points)
 	}
 }

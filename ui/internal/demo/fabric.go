@@ -70,13 +70,11 @@ func (f *Fabric) Faults(address string) Fault {
 	return 0
 }
 
-// Toggle stages a fault or takes it away, at once. It reports whether the address is one of the demo's.
-func (f *Fabric) Toggle(address string, fault Fault) bool {
-	l := f.linkOf(address)
-	if l != nil {
+// Toggle stages a fault or takes it away, at once.
+func (f *Fabric) Toggle(address string, fault Fault) {
+	if l := f.linkOf(address); l != nil {
 		l.faults.Store(uint32(l.staged() ^ fault))
 	}
-	return l != nil
 }
 
 // Heal takes every fault away.

@@ -9,6 +9,7 @@ import (
 
 	"fabscope/engine"
 	"fabscope/peers"
+	"fabscope/ui/internal/view"
 	"fabscope/verbs"
 )
 
@@ -60,7 +61,7 @@ func (m *model) drawBench(width, height int) []string {
 	problems := t.abridge(m.problems(width-2), width-2, min(max(height-leastForm-len(guide)-len(command), 1), 4))
 	below := slices.Concat(guide, problems, command)
 	for i, line := range below {
-		below[i] = t.Clip(line, width-2)
+		below[i] = t.clip(line, width-2)
 	}
 	height -= len(below)
 
@@ -71,7 +72,7 @@ func (m *model) drawBench(width, height int) []string {
 	right := width - left
 	ports := m.portLines(right-boxColumns, max(height/2-boxRows, 2))
 	lower := min(len(ports)+boxRows, height-boxRows-1)
-	side := append(t.choiceBox(focus, right, height-lower), t.Box("Ports", "", ports, right, lower, false)...)
+	side := append(t.choiceBox(focus, right, height-lower), t.box("Ports", "", ports, right, lower, false)...)
 	return append(beside(m.formBox(fields, left, height), side), indent(below)...)
 }
 
@@ -86,7 +87,7 @@ func (m *model) formBox(fields []field, width, height int) []string {
 		rows = append(rows, i)
 	}
 	focus := m.row()
-	from, to := around(slices.Index(rows, focus), len(rows), height-boxRows)
+	from, to := view.Around(slices.Index(rows, focus), len(rows), height-boxRows)
 	var lines []string
 	for _, i := range rows[from:to] {
 		switch {
@@ -102,7 +103,7 @@ func (m *model) formBox(fields []field, width, height int) []string {
 	if to < len(rows) {
 		note = t.Faint.Render("more " + t.Down)
 	}
-	return t.Box("Measure", note, lines, width, height, true)
+	return t.box("Measure", note, lines, width, height, true)
 }
 
 func (m *model) fieldRow(f field, focused bool, width int) string {
@@ -111,28 +112,28 @@ func (m *model) fieldRow(f field, focused bool, width int) string {
 	room := width - len(name) - 2
 	switch {
 	case !focused && f.value == "" && f.option != nil:
-		return "  " + name + t.Pad("  "+f.text, room)
+		return "  " + name + t.pad("  "+f.text, room)
 	case !focused:
-		return "  " + name + t.Pad("  "+t.Strong.Render(f.text), room)
+		return "  " + name + t.pad("  "+t.Strong.Render(f.text), room)
 	}
-	value := t.Accent.Render(t.Before) + t.Focus.Render(" "+t.Clip(f.text, room-4)+" ") + t.Accent.Render(t.After)
+	value := t.Accent.Render(t.Before) + t.Focus.Render(" "+t.clip(f.text, room-4)+" ") + t.Accent.Render(t.After)
 	if m.editor != nil && m.editor.prompt == "" {
-		value = t.Accent.Render("[") + " " + t.Pad(m.editor.view(room-3), room-3) + t.Accent.Render("]")
+		value = t.Accent.Render("[") + " " + t.pad(m.editor.view(room-3), room-3) + t.Accent.Render("]")
 	}
-	return t.pointer(true) + t.Accent.Render(name) + t.Pad(value, room)
+	return t.pointer(true) + t.Accent.Render(name) + t.pad(value, room)
 }
 
 func (t theme) choiceBox(f field, width, height int) []string {
 	choices := f.choices()
 	current := chosen(choices, f.value)
-	from, to := around(current, len(choices), height-boxRows)
+	from, to := view.Around(current, len(choices), height-boxRows)
 	textWidth := 0
 	for _, c := range choices {
 		textWidth = min(max(textWidth, ansi.StringWidth(c.text)), width/2)
 	}
 	var lines []string
 	for i := from; i < to; i++ {
-		line := "  " + t.Pad(choices[i].text, textWidth)
+		line := "  " + t.pad(choices[i].text, textWidth)
 		if i == current {
 			line = t.Accent.Render(t.Chosen + line[1:])
 		}
@@ -141,7 +142,7 @@ func (t theme) choiceBox(f field, width, height int) []string {
 		}
 		lines = append(lines, line)
 	}
-	return t.Box(f.title, position(from, to, len(choices)), lines, width, height, false)
+	return t.box(f.title, view.Position(from, to, len(choices)), lines, width, height, false)
 }
 
 // portLines gives each node that takes part a share of the height, active ports first.
@@ -155,7 +156,7 @@ func (m *model) portLines(width, height int) []string {
 	for _, p := range nodes {
 		name := p.name
 		for _, row := range m.portRows(p, height/len(nodes)) {
-			lines, name = append(lines, t.Pad(name, nameWidth)+"  "+row), ""
+			lines, name = append(lines, t.pad(name, nameWidth)+"  "+row), ""
 		}
 	}
 	return lines

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"fabscope/engine"
+	"fabscope/ui/internal/report"
 	"fabscope/verbs"
 )
 
@@ -118,7 +119,7 @@ func (m *model) nodesField() field {
 		text: fmt.Sprintf("this + %d", len(m.roster.selection())),
 		set:  func(all string) error { m.roster.all = all != ""; return nil },
 		choices: func() []choice {
-			found := func() string { return m.theme.Faint.Render(plural(m.roster.answering(), "peer") + " so far") }
+			found := func() string { return m.theme.Faint.Render(report.Plural(len(m.roster.found()), "peer") + " so far") }
 			selected := func() string { return m.theme.Faint.Render(m.roster.names(m.roster.picked())) }
 			return []choice{{"", "selected", selected}, {"all", "all found", found}}
 		},

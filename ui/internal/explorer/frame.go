@@ -99,7 +99,7 @@ func (m *model) margins() (top, bottom []string, height int) {
 	}
 	if job := m.visitor; job.ID != "" {
 		text := fmt.Sprintf(" %s is measuring this node: %s, since %s", cmp.Or(job.Holder, "a peer"), job.Title, job.Since.Format(time.TimeOnly))
-		top = append(top, m.theme.Alert.Render(m.theme.Pad(text, width)))
+		top = append(top, m.theme.Alert.Render(m.theme.pad(text, width)))
 	}
 	var footer []string
 	switch {
@@ -118,7 +118,7 @@ func (m *model) margins() (top, bottom []string, height int) {
 	bottom = slices.Concat(bottom, m.stageLines(width), m.dialogue(width), footer)
 	for _, lines := range [][]string{top, bottom} {
 		for i, line := range lines {
-			lines[i] = " " + m.theme.Clip(line, width)
+			lines[i] = " " + m.theme.clip(line, width)
 		}
 	}
 	return top, bottom, m.height - len(top) - len(bottom)

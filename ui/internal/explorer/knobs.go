@@ -48,8 +48,10 @@ func (m *model) turn(option string, up bool) {
 		case "window":
 			k.Window = nextPower(k.Window, up)
 		case "threads":
-			if k.Threads++; !up {
-				k.Threads = max(k.Threads-2, 1)
+			if up {
+				k.Threads++
+			} else {
+				k.Threads = max(k.Threads-1, 1)
 			}
 		default:
 			m.shown.turnRate(k, up)

@@ -1,7 +1,6 @@
 package explorer
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,18 +11,14 @@ import (
 	"fabscope/engine"
 	"fabscope/peers"
 	"fabscope/ui/internal/report"
-	"fabscope/ui/internal/view"
 )
 
 // A box takes so many columns and rows for its edges.
 const boxColumns, boxRows = 4, 2
 
-// A theme lays out text in the views' styles.
-type theme struct{ view.Theme }
-
 // spread puts texts at the two ends of a line.
 func (t theme) spread(left, right string, width int) string {
-	return t.Pad(left, max(width-ansi.StringWidth(right)-1, 0)) + " " + right
+	return t.pad(left, max(width-ansi.StringWidth(right)-1, 0)) + " " + right
 }
 
 // hint is a key and what it does.
@@ -71,7 +66,7 @@ func (t theme) findings(findings []engine.Finding, width int) []string {
 	var lines []string
 	for _, finding := range findings {
 		lead, text, _ := strings.Cut(report.Finding(finding), ": ")
-		lines = append(lines, paragraph(t.Severity(finding.Severity), lead+":", text, width)...)
+		lines = append(lines, paragraph(t.severity(finding.Severity), lead+":", text, width)...)
 	}
 	return lines
 }
@@ -138,26 +133,5 @@ func ends(lines []string) []string {
 	return lines
 }
 
-// around returns the part of a list that fits, with one item near its middle.
-func around(item, count, height int) (from, to int) {
-	from = max(min(item-height/2, count-height), 0)
-	return from, min(from+max(height, 0), count)
-}
-
 // within brings an index into a list of so many.
 func within(index, count int) int { return max(min(index, count-1), 0) }
-
-// position says which part of a list shows, if not all of it does.
-func position(from, to, count int) string {
-	if to-from >= count {
-		return ""
-	}
-	return fmt.Sprintf("%d-%d of %d", from+1, to, count)
-}
-
-func plural(count int, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", count, noun)
-}

@@ -11,7 +11,6 @@ import (
 	"fabscope/peers"
 	"fabscope/ui/internal/demo"
 	"fabscope/ui/internal/report"
-	"fabscope/ui/internal/view"
 )
 
 // A screen is one bit, so that a key can belong to several.
@@ -84,7 +83,7 @@ type model struct {
 func newModel(ctx context.Context, config Config) *model {
 	m := &model{
 		ctx: ctx, node: config.Node, self: config.Node.Agent().Identity(), demo: config.Demo,
-		theme: theme{view.NewTheme(config.Style)}, unit: config.Unit, pace: newPace(),
+		theme: newTheme(config.Style), unit: config.Unit, pace: newPace(),
 		launch: config.Node.Start, locate: expandHome,
 		wanted: config.Plan, screen: benchScreen, rows: map[screen]int{},
 	}

@@ -165,22 +165,22 @@ func (m *model) drawNodes(width, height int) []string {
 		lines = t.abridge(t.findings([]engine.Finding{p.trouble}, width-boxColumns), width-boxColumns, 4)
 	}
 	lower := min(4+boxRows, height/2)
-	return append(m.nodeBox(width, height-lower), t.Box(p.name, "", lines, width, lower, false)...)
+	return append(m.nodeBox(width, height-lower), t.box(p.name, "", lines, width, lower, false)...)
 }
 
 func (m *model) nodeBox(width, height int) []string {
 	t, listed, row := m.theme, m.listed(), m.row()
 	nameWidth, addressWidth := len("NAME"), len("ADDRESS")
-	from, to := around(row, len(listed), height-boxRows-1)
+	from, to := view.Around(row, len(listed), height-boxRows-1)
 	for _, p := range listed[from:to] {
 		nameWidth = min(max(nameWidth, ansi.StringWidth(p.name)), width/4)
 		addressWidth = min(max(addressWidth, len(peers.Short(p.address))), width/4+1)
 	}
 	addressWidth = max(addressWidth, len("this node"))
-	lines := []string{t.Strong.Render("      " + t.Pad("NAME", nameWidth+7) + t.Pad("ADDRESS", addressWidth+2) + "STATE")}
+	lines := []string{t.Strong.Render("      " + t.pad("NAME", nameWidth+7) + t.pad("ADDRESS", addressWidth+2) + "STATE")}
 	for i := from; i < to; i++ {
 		p := listed[i]
-		box, role, address, name := t.Faint.Render("[ ]"), "    ", peers.Printable(peers.Short(p.address)), t.Pad(p.name, nameWidth)
+		box, role, address, name := t.Faint.Render("[ ]"), "    ", peers.Printable(peers.Short(p.address)), t.pad(p.name, nameWidth)
 		if p.address == "" {
 			box, address = "   ", "this node"
 		} else if m.roster.selected(p) {
@@ -192,18 +192,18 @@ func (m *model) nodeBox(width, height int) []string {
 		if i == row {
 			name = t.Focus.Render(name)
 		}
-		lines = append(lines, t.pointer(i == row)+box+" "+name+" "+role+"  "+t.Pad(address, addressWidth)+"  "+m.peerState(p))
+		lines = append(lines, t.pointer(i == row)+box+" "+name+" "+role+"  "+t.pad(address, addressWidth)+"  "+m.peerState(p))
 	}
 	title := "Nodes"
 	switch {
 	case m.filter != "":
-		title = fmt.Sprintf("Nodes /%s: %d of %d", t.Clip(m.filter, 16), len(listed), len(m.roster.peers))
+		title = fmt.Sprintf("Nodes /%s: %d of %d", t.clip(m.filter, 16), len(listed), len(m.roster.peers))
 	case len(listed) == 1:
 		lines = append(lines, "", t.Faint.Render("No peer yet. Start `fabscope serve` on one, and press a."))
 	}
 	note := fmt.Sprintf("%d selected", len(m.roster.selection()))
-	if part := position(from, to, len(listed)); part != "" {
+	if part := view.Position(from, to, len(listed)); part != "" {
 		note += t.Dot + part
 	}
-	return t.Box(title, note, lines, width, height, true)
+	return t.box(title, note, lines, width, height, true)
 }

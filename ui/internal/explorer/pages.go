@@ -5,6 +5,7 @@ import (
 
 	"fabscope/engine"
 	"fabscope/ui/internal/report"
+	"fabscope/ui/internal/view"
 )
 
 // twoColumns is the width from which the help has them.
@@ -16,7 +17,7 @@ func (m *model) drawPage(title string, lines []string, height int) []string {
 	from := within(m.rows[m.screen], len(lines)-room+1)
 	to := min(from+room, len(lines))
 	m.rows[m.screen] = from
-	return m.theme.Box(title, position(from, to, len(lines)), lines[from:to], m.width, height, true)
+	return m.theme.box(title, view.Position(from, to, len(lines)), lines[from:to], m.width, height, true)
 }
 
 // helpLines start with the keys of the screen that help was asked from.
@@ -45,7 +46,7 @@ func (m *model) helpLines(width int) []string {
 		lines = append(lines, t.heading(s.title, column))
 		for _, b := range s.keys {
 			for j, text := range wrap(b.long, column-11) {
-				lines = append(lines, t.Accent.Render(t.Pad([]string{t.keyLabel(b), ""}[min(j, 1)], 11))+text)
+				lines = append(lines, t.Accent.Render(t.pad([]string{t.keyLabel(b), ""}[min(j, 1)], 11))+text)
 			}
 		}
 		lines = append(lines, "")
@@ -56,7 +57,7 @@ func (m *model) helpLines(width int) []string {
 	half := starts[slices.IndexFunc(starts, func(start int) bool { return 2*start >= len(lines) })]
 	left := fill(lines[:half], half)
 	for i := range left {
-		left[i] = t.Pad(left[i], column+4)
+		left[i] = t.pad(left[i], column+4)
 	}
 	return beside(left, lines[half:])
 }

@@ -11,6 +11,7 @@ import (
 
 	"fabscope/engine"
 	"fabscope/peers"
+	"fabscope/ui/internal/report"
 	"fabscope/ui/internal/view"
 	"fabscope/verbs"
 )
@@ -133,7 +134,7 @@ func portSummary(ports []verbs.Port) (summary string, troubled bool) {
 	case len(active) == 0:
 		return "no active port", true
 	case len(active) > 2:
-		summary = plural(len(active), "active port")
+		summary = report.Plural(len(active), "active port")
 	}
 	if down := len(ports) - len(active); down > 0 {
 		return fmt.Sprintf("%s, %d down", summary, down), true

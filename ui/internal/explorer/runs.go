@@ -16,7 +16,7 @@ func (m *model) drawRuns(width, height int) []string {
 	const leastPreview = 13
 	t, trials := m.theme, m.history.trials
 	if len(trials) == 0 {
-		return t.Box("Runs", "", []string{"", t.Faint.Render("  Each run will be listed here. o opens one that was saved.")}, width, height, true)
+		return t.box("Runs", "", []string{"", t.Faint.Render("  Each run will be listed here. o opens one that was saved.")}, width, height, true)
 	}
 	pointed := m.pointedRun()
 	command := indent(t.abridge(t.command(pointed.command(), width-2), width-2, 2))
@@ -34,10 +34,10 @@ func (m *model) drawRuns(width, height int) []string {
 
 func (m *model) runsBox(width, height int) []string {
 	t, trials, row := m.theme, m.history.trials, m.row()
-	from, to := around(row, len(trials), height-boxRows-1)
+	from, to := view.Around(row, len(trials), height-boxRows-1)
 	table := [][]string{{"RUN", "BENCHMARK", "NODES", "STATE", "RESULT", "CARRIED BY", "BEGAN", "FILE"}}
 	for _, run := range trials[from:to] {
-		name, state := t.Clip(run.Name, width/6), run.state()
+		name, state := t.clip(run.Name, width/6), run.state()
 		switch state {
 		case "done", "pass", "running":
 			state = t.Good.Render(state)
@@ -52,8 +52,8 @@ func (m *model) runsBox(width, height int) []string {
 			name += t.Accent.Render(" =")
 		}
 		table = append(table, []string{
-			name, t.Clip(run.plan.Benchmark, 16), t.Clip(run.nodes(t, width >= wideScreen), width/5), state,
-			t.Clip(view.Summary(run.Run, m.unit, t.Glyphs), width/4), peers.Printable(run.Result.Label()),
+			name, t.clip(run.plan.Benchmark, 16), t.clip(run.nodes(t, width >= wideScreen), width/5), state,
+			t.clip(view.Summary(run.Run, m.unit, t.Glyphs), width/4), peers.Printable(run.Result.Label()),
 			run.Result.Started.Local().Format(time.TimeOnly), run.file,
 		})
 	}
@@ -62,11 +62,11 @@ func (m *model) runsBox(width, height int) []string {
 	for i := range lines {
 		lines[i] = t.pointer(i-1+from == row) + lines[i]
 	}
-	note := position(from, to, len(trials))
+	note := view.Position(from, to, len(trials))
 	if m.over != nil {
 		note = "= lies over the others " + note
 	}
-	return t.Box("Runs", strings.TrimSpace(note), lines, width, height, true)
+	return t.box("Runs", strings.TrimSpace(note), lines, width, height, true)
 }
 
 // columns aligns a table, and leaves out the last columns if there is no room to start them.
@@ -79,7 +79,7 @@ func (t theme) columns(table [][]string, width int) []string {
 			widest = max(widest, ansi.StringWidth(cells[column]))
 		}
 		for i, cells := range table {
-			lines[i] += t.Pad(cells[column], min(widest+2, width))
+			lines[i] += t.pad(cells[column], min(widest+2, width))
 		}
 		width -= widest + 2
 	}

@@ -31,9 +31,7 @@ func (r *roster) picked() []string {
 	return r.addresses(func(p peer) bool { return r.chosen[p.address] })
 }
 
-func (r *roster) found() []string { return r.addresses(func(p peer) bool { return p.reached() }) }
-
-func (r *roster) answering() int { return len(r.found()) }
+func (r *roster) found() []string { return r.addresses(peer.reached) }
 
 func (r *roster) addresses(keep func(peer) bool) []string {
 	var addresses []string

@@ -76,7 +76,7 @@ func (m *model) stageLines(width int) []string {
 		}
 		return []string{keys}
 	}
-	list := t.Alert.Render(t.Clip(" staged: "+strings.Join(staged, "; "), width-1) + " ")
+	list := t.Alert.Render(t.clip(" staged: "+strings.Join(staged, "; "), width-1) + " ")
 	if presenting {
 		return []string{list}
 	}

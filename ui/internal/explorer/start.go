@@ -84,14 +84,12 @@ func (m *model) runForm() {
 
 // again repeats the shown run. A file's settings are shown first, since they may name any node.
 func (m *model) again() {
-	t := m.shown
+	t, plan := m.shown, m.shown.plan
 	if !t.Saved {
-		plan := t.plan
 		plan.Force = m.wanted.Force
 		m.start(plan, t.parent)
 		return
 	}
-	plan := t.plan
 	if err := m.vet(plan); err != nil {
 		m.refuse(fmt.Errorf("cannot repeat %s: %w", t.Name, err))
 		return

@@ -6,6 +6,7 @@ import (
 
 	"fabscope/engine"
 	"fabscope/peers"
+	"fabscope/ui/internal/report"
 	"fabscope/ui/internal/view"
 	"fabscope/verbs"
 )
@@ -186,9 +187,9 @@ func (t *trial) nodes(th theme, ports bool) string {
 			names[node.Name] = true
 		}
 		if len(names) == 0 {
-			return plural(len(t.plan.Peers)+1, "node")
+			return report.Plural(len(t.plan.Peers)+1, "node")
 		}
-		return plural(len(names), "node")
+		return report.Plural(len(names), "node")
 	case len(nodes) == 2:
 		return name(nodes[0]) + " " + arrow + " " + name(nodes[1])
 	case len(nodes) == 1:

@@ -26,8 +26,8 @@ type Style struct {
 	Colour bool
 }
 
-// DetectGlyphs chooses a set from the terminal's type and the locale.
-func DetectGlyphs() Glyphs {
+// detectGlyphs chooses a set from the terminal's type and the locale.
+func detectGlyphs() Glyphs {
 	term := os.Getenv("TERM")
 	locale := strings.ToLower(cmp.Or(os.Getenv("LC_ALL"), os.Getenv("LC_CTYPE"), os.Getenv("LANG")))
 	switch {
@@ -43,7 +43,7 @@ func DetectGlyphs() Glyphs {
 func ParseGlyphs(name string) (Glyphs, error) {
 	switch strings.ToLower(strings.TrimSpace(name)) {
 	case "auto", "":
-		return DetectGlyphs(), nil
+		return detectGlyphs(), nil
 	case "unicode":
 		return Unicode, nil
 	case "console":

@@ -97,10 +97,7 @@ type HeatGrid struct {
 // Fit lays the map out. With around, it keeps a cell to a place, and shows
 // the part of the map around that one.
 func (h Heat) Fit(width, height int, around *HeatCell) HeatGrid {
-	g := HeatGrid{Heat: h, Down: 1, Across: 1, rows: len(h.Rows), columns: len(h.Columns)}
-	for _, name := range h.Rows {
-		g.labelWidth = max(g.labelWidth, len(name))
-	}
+	g := HeatGrid{Heat: h, Down: 1, Across: 1, rows: len(h.Rows), columns: len(h.Columns), labelWidth: longest(h.Rows)}
 	if around == nil && g.rows >= height && g.rows > 0 {
 		g.labelWidth += 1 + len(shorten(h.Rows)[g.rows-1]) // blocks are labelled first-last
 	}

@@ -44,16 +44,14 @@ func (g HeatGrid) rowLabels() []string {
 	}
 	short := shorten(g.Rows)
 	for _, names := range [][]string{g.Rows, short} {
-		longest := 0
 		for row := range labels {
 			first := g.firstRow + row*g.Down
 			labels[row] = names[first]
 			if last := min(first+g.Down, len(names)) - 1; last > first {
 				labels[row] += "-" + short[last]
 			}
-			longest = max(longest, len(labels[row]))
 		}
-		if longest < g.labelWidth {
+		if longest(labels) < g.labelWidth {
 			break
 		}
 	}
@@ -61,19 +59,13 @@ func (g HeatGrid) rowLabels() []string {
 }
 
 func (g HeatGrid) labelColumns(on Canvas, cursor int) {
-	names, longest := g.Columns, 0
-	for _, name := range names {
-		longest = max(longest, len(name))
-	}
-	if longest >= g.cellWidth {
-		names, longest = shorten(names), 0
-		for _, name := range names {
-			longest = max(longest, len(name))
-		}
+	names := g.Columns
+	if longest(names) >= g.cellWidth {
+		names = shorten(names)
 	}
 	room := g.cellWidth - 1
 	if g.cellWidth < figureWidth {
-		room = min(max(longest, room), 8)
+		room = min(max(longest(names), room), 8)
 	}
 	for column := 0; column < g.columns; column += divideUp(room+1, g.cellWidth) {
 		ink := Plain
@@ -82,6 +74,13 @@ func (g HeatGrid) labelColumns(on Canvas, cursor int) {
 		}
 		on.Part(column*g.cellWidth+1, 0, room, 1).Centre(0, ink.Text(names[g.firstColumn+column*g.Across]))
 	}
+}
+
+func longest(names []string) (length int) {
+	for _, name := range names {
+		length = max(length, len(name))
+	}
+	return length
 }
 
 // shorten drops what all the names start with, but leaves numbers whole.

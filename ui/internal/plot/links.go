@@ -11,21 +11,17 @@ import (
 // AllRails asks for the worst rail of each pair.
 const AllRails = -1
 
-// Matrix draws the links of one rail as a heat map with its legend, in at most
+// Matrix draws the bandwidths of one rail as a heat map with its legend, in at most
 // so many lines, or returns "" if there are none. Senders are rows.
-func Matrix(result engine.Result, rail int, latency bool, unit report.Unit, width, height int, style Style) string {
-	heat := Links(result, rail, latency, unit)
+func Matrix(result engine.Result, rail int, unit report.Unit, width, height int, style Style) string {
+	heat := Links(result, rail, false, unit)
 	if heat.Worst().State == Pending || width < MinWidth || height < MinHeight+1 {
 		return ""
 	}
 	grid := heat.Fit(width, min(height-2, len(heat.Rows)+1), nil)
 	_, rows := grid.Size()
 	c := NewCanvas(width, rows+2, style)
-	title := unit.String()
-	if latency {
-		title = "µs"
-	}
-	c.Write(0, 0, c.Fit(Strong.Text(title+" from row to column"), Plain.Text("median "+report.Number(heat.Typical))))
+	c.Write(0, 0, c.Fit(Strong.Text(unit.String()+" from row to column"), Plain.Text("median "+report.Number(heat.Typical))))
 	grid.Draw(c.Part(0, 1, width, rows), nil)
 	c.Write(0, rows+1, c.Fit(grid.Legend(style)...))
 	return strings.TrimRight(c.String(), "\n")

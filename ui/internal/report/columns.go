@@ -55,19 +55,21 @@ func pairColumns(r engine.Result, unit Unit) []column {
 	} else {
 		columns = append(columns, streamColumns(r, unit)...)
 	}
-	if slices.ContainsFunc(r.Points, func(p engine.Point) bool { return Pace(p) != absent }) {
-		columns = append(columns, column{"rate", 9, wanted, Pace})
+	if slices.ContainsFunc(r.Points, func(p engine.Point) bool { return pace(p) != absent }) {
+		columns = append(columns, column{"rate", 9, wanted, pace})
 	}
 	if r.Settings.Verify {
-		columns = append(columns, column{"verified", 8, wanted, func(p engine.Point) string {
-			if p.VerifiedBytes == nil {
-				return absent
-			}
-			return units.BytesSize(float64(*p.VerifiedBytes))
-		}})
+		columns = append(columns, verifiedColumn)
 	}
 	return append(columns, cpuColumn("cpu%", 0), cpuColumn("peer%", 1))
 }
+
+var verifiedColumn = column{"verified", 8, wanted, func(p engine.Point) string {
+	if p.VerifiedBytes == nil {
+		return absent
+	}
+	return units.BytesSize(float64(*p.VerifiedBytes))
+}}
 
 // TimesMessages reports whether the result is about latency, and not bandwidth.
 func TimesMessages(r engine.Result) bool {
@@ -104,8 +106,8 @@ func Window(p engine.Point) string {
 	return strconv.Itoa(p.Window)
 }
 
-// Pace writes the rate that a point of a continuous run was held to.
-func Pace(p engine.Point) string {
+// pace writes the rate that a point of a continuous run was held to.
+func pace(p engine.Point) string {
 	switch {
 	case p.RateGbps > 0:
 		return fmt.Sprintf("%.4gGbps", p.RateGbps)

@@ -58,7 +58,7 @@ func moment(r engine.Result, seconds float64) string {
 
 // Event gives an event of a run in one line.
 func Event(r engine.Result, e engine.Event) string {
-	return peers.Printable(fmt.Sprintf("%s event (%s): %s", moment(r, e.Seconds), strings.TrimSpace(e.Node+" "+e.Device), e.What))
+	return peers.Printable(fmt.Sprintf("%s event (%s): %s", moment(r, e.Seconds), Place(e.Node, e.Device), e.What))
 }
 
 // Outage gives an outage in one line.
@@ -74,7 +74,7 @@ func Outage(o engine.Outage) string {
 func Moved(moved []engine.MovedCounter) string {
 	var text strings.Builder
 	for i, counter := range moved {
-		switch place := strings.TrimSpace(counter.Node + " " + counter.Device); {
+		switch place := Place(counter.Node, counter.Device); {
 		case i == 0:
 			text.WriteString(place + ": ")
 		case counter.Node != moved[i-1].Node || counter.Device != moved[i-1].Device:

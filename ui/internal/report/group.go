@@ -21,9 +21,6 @@ func groupHeading(r engine.Result) []string {
 		}
 		title += fmt.Sprintf(": %d nodes, %s", len(names), someOf(names, 4))
 	}
-	if label := r.Label(); label != "" {
-		title += " [" + label + "]"
-	}
 	var fabric, seed string
 	if r.Transport == engine.TransportVerbs && len(r.Nodes) > 0 {
 		fabric = fmt.Sprintf("%s, MTU %d", strings.TrimSpace(r.Settings.Device+" RC"), r.Nodes[0].MTU)
@@ -31,13 +28,7 @@ func groupHeading(r engine.Result) []string {
 	if r.Settings.Seed != 0 {
 		seed = fmt.Sprint("seed ", r.Settings.Seed)
 	}
-	var lines []string
-	for _, line := range []string{title, sentence(r.Method, fabric, groupWaiting(r.Nodes), seed), groupMeaning(r)} {
-		if line != "" {
-			lines = append(lines, peers.Printable(line))
-		}
-	}
-	return lines
+	return labelled(r, title, sentence(r.Method, fabric, groupWaiting(r.Nodes), seed), groupMeaning(r))
 }
 
 func someOf(names []string, most int) string {
@@ -95,8 +86,7 @@ func groupColumns(r engine.Result, unit Unit) []column {
 			iterations)
 	}
 	if r.Settings.Verify {
-		pair := pairColumns(r, unit)
-		columns = append(columns, pair[slices.IndexFunc(pair, func(c column) bool { return c.title == "verified" })])
+		columns = append(columns, verifiedColumn)
 	}
 	return columns
 }

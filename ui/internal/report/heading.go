@@ -27,11 +27,16 @@ func pairHeading(r engine.Result) []string {
 	if len(r.Nodes) >= 2 {
 		title += fmt.Sprintf(": %s %s %s", end(r.Nodes[0]), arrow(r.Settings), end(r.Nodes[1]))
 	}
+	return labelled(r, title, sentence(r.Method, path(r), waiting(r.Nodes)), meaning(r))
+}
+
+// labelled makes a heading of a title, the result's label, and those of the notes that say something.
+func labelled(r engine.Result, title string, notes ...string) []string {
 	if label := r.Label(); label != "" {
 		title += " [" + label + "]"
 	}
 	var lines []string
-	for _, line := range []string{title, sentence(r.Method, path(r), waiting(r.Nodes)), meaning(r)} {
+	for _, line := range slices.Insert(notes, 0, title) {
 		if line != "" {
 			lines = append(lines, peers.Printable(line))
 		}

@@ -12,17 +12,17 @@ import (
 
 // MatrixHeading says what a matrix measured, over what and how.
 func MatrixHeading(r engine.Result) []string {
-	title := "matrix: " + several(len(r.Nodes), "node")
+	title := "matrix: " + Plural(len(r.Nodes), "node")
 	if r.Matrix == nil || len(r.Settings.Sizes) == 0 {
 		return []string{title}
 	}
 	if rails := len(r.Matrix.Rails); rails > 1 {
-		title += ", " + several(rails, "rail")
+		title += ", " + Plural(rails, "rail")
 		if r.Settings.Together {
 			title += " together"
 		}
 	}
-	how := "every pair in " + several(r.Matrix.Rounds, "round")
+	how := "every pair in " + Plural(r.Matrix.Rounds, "round")
 	if r.Matrix.Sampled {
 		how = fmt.Sprintf("a sample of %d partners each (--seed %d)", r.Settings.Partners, r.Settings.Seed)
 	}
@@ -33,13 +33,6 @@ func MatrixHeading(r engine.Result) []string {
 		peers.Printable(title + " [" + r.Label() + "]"),
 		fmt.Sprintf("%s writes for %g s each way; %s", engine.FormatSize(r.Settings.Sizes[0]), r.Settings.Seconds, how),
 	}
-}
-
-func several(count int, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", count, noun)
 }
 
 // MatrixRail says what a rail's links were held to.
@@ -59,11 +52,7 @@ func MatrixRail(rail engine.MatrixRail, unit Unit) string {
 
 // MatrixConclusion gives the findings, the suspects and the verdict, each group after a blank line.
 func MatrixConclusion(r engine.Result) []string {
-	weight := func(f engine.Finding) int {
-		return slices.Index([]engine.Severity{engine.Fail, engine.Warn, engine.Info}, f.Severity)
-	}
-	findings := slices.SortedStableFunc(slices.Values(r.Findings), func(a, b engine.Finding) int { return weight(a) - weight(b) })
-	lines := slices.Concat(firstLines(findings, "findings", Finding), firstLines(r.Suspects, "suspects", func(s engine.Suspect) string { return "suspect: " + suspectLine(s) }))
+	lines := slices.Concat(firstLines(GravestFirst(r.Findings), "findings", Finding), firstLines(r.Suspects, "suspects", func(s engine.Suspect) string { return "suspect: " + suspectLine(s) }))
 	if r.Verdict == "" {
 		return lines
 	}
@@ -71,7 +60,7 @@ func MatrixConclusion(r engine.Result) []string {
 	for _, link := range r.Links {
 		counts[link.Verdict]++
 	}
-	tally := []string{fmt.Sprintf("%d of %s pass", counts[engine.Passed], several(len(r.Links), "link"))}
+	tally := []string{fmt.Sprintf("%d of %s pass", counts[engine.Passed], Plural(len(r.Links), "link"))}
 	for _, verdict := range []engine.Verdict{engine.Warned, engine.Flunked, engine.Unchecked} {
 		if counts[verdict] > 0 {
 			tally = append(tally, fmt.Sprintf("%d %s", counts[verdict], verdict))
@@ -102,11 +91,10 @@ func firstLines[T any](entries []T, name string, line func(T) string) []string {
 }
 
 func suspectLine(s engine.Suspect) string {
-	port := func(node, device string) string { return strings.TrimSpace(node + " " + device) }
-	text := port(s.Node, s.Device)
+	text := Place(s.Node, s.Device)
 	if s.Node == "" {
 		arrow := map[bool]string{false: " -> ", true: " <-> "}[s.Direction == "both"]
-		text = "link " + port(s.From, s.FromDevice) + arrow + port(s.To, s.ToDevice)
+		text = "link " + Place(s.From, s.FromDevice) + arrow + Place(s.To, s.ToDevice)
 	}
 	way := cmp.Or(map[string]string{"both": "both directions", "one": "one direction"}[s.Direction], s.Direction)
 	return peers.Printable(fmt.Sprintf("%s, %s (%s)", text, way, s.Cause))

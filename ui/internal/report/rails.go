@@ -47,8 +47,6 @@ func railHeading(r engine.Result) []string {
 	if r.Settings.Together {
 		how = "the rails ran together; alone is the sum of what each carried by itself"
 	}
-	return []string{
-		peers.Printable(fmt.Sprintf("%s: %s %s %s on %s [%s]", r.Benchmark, r.Nodes[0].Name, arrow(r.Settings), r.Nodes[1].Name, strings.Join(r.RailNames, ", "), r.Label())),
-		peers.Printable(sentence(how, meaning(r))),
-	}
+	title := fmt.Sprintf("%s: %s %s %s on %s", r.Benchmark, r.Nodes[0].Name, arrow(r.Settings), r.Nodes[1].Name, strings.Join(r.RailNames, ", "))
+	return labelled(r, title, sentence(how, meaning(r)))
 }

@@ -3,11 +3,11 @@
 package report
 
 import (
+	"fmt"
 	"io"
 	"strings"
 
 	"fabscope/engine"
-	"fabscope/peers"
 )
 
 // Text writes a whole result: heading, table and findings.
@@ -32,11 +32,13 @@ func Text(w io.Writer, result engine.Result, unit Unit, width int) error {
 	return err
 }
 
-// Finding gives a finding in one line: "warn no-device (node1): message; remedy".
-func Finding(f engine.Finding) string {
-	subject := string(f.Severity) + " " + f.ID
-	if place := strings.TrimSpace(f.Node + " " + f.Device); place != "" {
-		subject += " (" + place + ")"
+// Place names a node's port, or whichever of the two is known: "node1 mlx5_0".
+func Place(node, device string) string { return strings.TrimSpace(node + " " + device) }
+
+// Plural writes a count with its noun: "1 node", "2 nodes".
+func Plural(count int, noun string) string {
+	if count != 1 {
+		noun += "s"
 	}
-	return peers.Printable(subject) + ": " + sentence(peers.Printable(f.Message), peers.Printable(f.Remedy))
+	return fmt.Sprintf("%d %s", count, noun)
 }

@@ -8,13 +8,14 @@ import (
 
 	"fabscope/engine"
 	"fabscope/peers"
+	"fabscope/ui/internal/report"
 )
 
 // CSV encodes a result as a header and a row for each point, or for each link
 // of a check or a matrix. The columns are the same for every benchmark, and
 // empty where they do not apply.
 func CSV(r engine.Result) ([]byte, error) {
-	if benchmark, _ := engine.Lookup(r.Benchmark); benchmark.Kind > engine.KindGroup {
+	if report.KindOf(r) > engine.KindGroup {
 		return encodeCSV(linkRecords(r)...)
 	}
 	shared := circumstances(r)

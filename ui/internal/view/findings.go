@@ -1,9 +1,6 @@
 package view
 
 import (
-	"slices"
-	"strings"
-
 	"fabscope/engine"
 	"fabscope/ui/internal/plot"
 	"fabscope/ui/internal/report"
@@ -22,17 +19,9 @@ func severityMark(severity engine.Severity) plot.Line {
 	return plot.Accent.Text("i info")
 }
 
-// gravestFirst keeps the order within a severity, which has the root cause first.
-func gravestFirst(findings []engine.Finding) []engine.Finding {
-	rank := func(f engine.Finding) int {
-		return slices.Index([]engine.Severity{engine.Warn, engine.Fail}, f.Severity)
-	}
-	return slices.SortedStableFunc(slices.Values(findings), func(a, b engine.Finding) int { return rank(b) - rank(a) })
-}
-
 func findingLead(finding engine.Finding) plot.Line {
 	lead := severityMark(finding.Severity).Add(plot.Strong, " "+finding.ID)
-	if where := strings.TrimSpace(finding.Node + " " + finding.Device); where != "" {
+	if where := report.Place(finding.Node, finding.Device); where != "" {
 		lead = lead.Add(plot.Plain, " on ").Add(plot.Strong, where)
 	}
 	return lead
@@ -42,7 +31,7 @@ func findingLead(finding engine.Finding) plot.Line {
 func findingLines(on plot.Canvas, findings []engine.Finding, limit int) []plot.Line {
 	var lines []plot.Line
 	on, _ = on.Left(proseWidth)
-	for _, finding := range gravestFirst(findings) {
+	for _, finding := range report.GravestFirst(findings) {
 		if len(lines) > limit {
 			break
 		}
@@ -65,7 +54,7 @@ func writeAbridged(on plot.Canvas, lines []plot.Line) {
 // drawAlerts puts failures in a panel at the bottom, or else the first warning
 // in one row, and returns the room that is left.
 func (f frame) drawAlerts(on plot.Canvas, limit int) plot.Canvas {
-	grave := slices.DeleteFunc(gravestFirst(f.result.Findings), func(f engine.Finding) bool { return f.Severity == engine.Info })
+	grave := report.GravestFirst(report.Faults(f.result.Findings))
 	if len(grave) == 0 || on.Height < 4 {
 		return on
 	}
@@ -77,7 +66,7 @@ func (f frame) drawAlerts(on plot.Canvas, limit int) plot.Canvas {
 	}
 	row, rest := on.Bottom(1)
 	if len(grave) > 1 {
-		row, _ = row.Left(row.Right(0, plot.Faint.Text(" +"+plural(len(grave)-1, "finding"))))
+		row, _ = row.Left(row.Right(0, plot.Faint.Text(" +"+report.Plural(len(grave)-1, "finding"))))
 	}
 	row.Write(1, 0, findingLead(grave[0]).Add(plot.Plain, ": "+grave[0].Message))
 	return rest
@@ -112,10 +101,7 @@ func (f frame) page(on plot.Canvas) []plot.Line {
 
 func (f frame) drawFindings(on plot.Canvas) {
 	inside := on.Panel(plot.Strong.Text("Findings"))
-	lines := f.page(inside)
-	from := step(f.Cursor.row, 0, len(lines)-inside.Height+1)
-	inside.WriteAll(lines[min(from, len(lines)):])
-	on.Caption(nil, position(from, min(from+inside.Height, len(lines)), len(lines)))
+	on.Caption(nil, writeFrom(inside, f.page(inside), f.Cursor.row))
 }
 
 func (f frame) moveInFindings(on plot.Canvas, _, down int) Cursor {

@@ -37,8 +37,7 @@ func newFrame(view View, s Scene) frame {
 	if live := s.Run.Live; live != nil && live.Operations > 0 {
 		f.result.Points = append(slices.Clip(f.result.Points), *live)
 	}
-	benchmark, _ := engine.Lookup(f.result.Benchmark)
-	f.kind, f.latency = benchmark.Kind, report.TimesMessages(f.result)
+	f.kind, f.latency = report.KindOf(f.result), report.TimesMessages(f.result)
 	if s.Over != nil {
 		other := newFrame(view, Scene{Run: *s.Over, Unit: s.Unit, Style: s.Style})
 		if other.latency == f.latency && (other.kind == engine.KindMatrix) == (f.kind == engine.KindMatrix) {
@@ -77,6 +76,8 @@ func (f frame) label() plot.Line {
 	}
 	return label
 }
+
+func (f frame) ownName() string { return cmp.Or(f.Run.Name, "this run") }
 
 // otherName names the run laid over, with its own label where that differs.
 func (f frame) otherName() string {
@@ -163,7 +164,7 @@ func (f frame) setting(point engine.Point) plot.Line {
 		}
 		return plot.Plain.Text(point.Canary + state).Then(line)
 	case f.kind == engine.KindGroup:
-		return line.Then(plot.Plain.Text(plural(len(f.result.Nodes), "node")))
+		return line.Then(plot.Plain.Text(report.Plural(len(f.result.Nodes), "node")))
 	case !f.latency:
 		line = line.Then(named("window", report.Window(point)))
 	}
@@ -192,11 +193,10 @@ func messageRate(mops float64) plot.Line {
 	return plot.Plain.Text(report.Number(mops)).Add(plot.Faint, unit)
 }
 
-func plural(count int, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", count, noun)
+// unpointed is for a panel beside the one that has the cursor.
+func (f frame) unpointed() frame {
+	f.Cursor = Cursor{}
+	return f
 }
 
 // pick keeps a placed cursor's index within a list. Any other stands at the usual one.

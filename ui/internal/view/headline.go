@@ -193,7 +193,7 @@ func Summary(run Run, unit report.Unit, glyphs plot.Glyphs) string {
 			line = line.Then(measured(typical, unit.String()))
 		}
 		if suspects := len(f.result.Suspects); suspects > 0 {
-			line = line.Then(plot.Plain.Text(plural(suspects, "suspect")))
+			line = line.Then(plot.Plain.Text(report.Plural(suspects, "suspect")))
 		}
 	case f.worstImpact() > 0:
 		line = plot.Plain.Text("impact up to " + times(f.worstImpact()))

@@ -121,7 +121,7 @@ func (f frame) drawImpact(on plot.Canvas) {
 		if now, ok := f.now(); ok {
 			total = now.Gbps
 		}
-		load = named("load", f.bandwidth(total)+" "+f.Unit.String()).Add(plot.Faint, " from "+plural(nodes, "node"))
+		load = named("load", f.bandwidth(total)+" "+f.Unit.String()).Add(plot.Faint, " from "+report.Plural(nodes, "node"))
 	}
 	f.impactList().draw(table)
 	var left plot.Line

@@ -34,24 +34,38 @@ type bar struct {
 	after string
 }
 
-// window returns the part of a list that fits, with one item near its middle.
-func window(focus, count, height int) (from, to int) {
+// Around returns the part of a list that fits, with one item near its middle.
+func Around(focus, count, height int) (from, to int) {
 	from = max(min(focus-height/2, count-height), 0)
 	return from, min(from+max(height, 0), count)
 }
 
-// position says which part of a list shows, if not all of it does.
-func position(from, to, count int) plot.Line {
+// Position says which part of a list shows, if not all of it does.
+func Position(from, to, count int) string {
 	if to-from >= count || to <= from {
-		return nil
+		return ""
 	}
-	return plot.Faint.Text(fmt.Sprintf("%d-%d of %d", from+1, to, count))
+	return fmt.Sprintf("%d-%d of %d", from+1, to, count)
+}
+
+func position(from, to, count int) plot.Line {
+	if text := Position(from, to, count); text != "" {
+		return plot.Faint.Text(text)
+	}
+	return nil
+}
+
+// writeFrom shows a text that has been scrolled to a line, and returns its position.
+func writeFrom(on plot.Canvas, lines []plot.Line, from int) plot.Line {
+	from = step(from, 0, len(lines)-on.Height+1)
+	on.WriteAll(lines[min(from, len(lines)):])
+	return position(from, min(from+on.Height, len(lines)), len(lines))
 }
 
 // draw returns its position, for a caption.
 func (l list) draw(on plot.Canvas) plot.Line {
 	const gap, leastBar, afterWidth = 2, 4, 9
-	from, to := window(l.focus, l.count, on.Height-1)
+	from, to := Around(l.focus, l.count, on.Height-1)
 	header := listRow{}
 	for _, title := range l.titles {
 		header.cells = append(header.cells, plot.Faint.Text(strings.TrimPrefix(title, "<")))

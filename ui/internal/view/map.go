@@ -5,6 +5,7 @@ import (
 
 	"fabscope/engine"
 	"fabscope/ui/internal/plot"
+	"fabscope/ui/internal/report"
 )
 
 // fitHeat lays a map out and finds its cursor, which stands on the worst cell until it is placed.
@@ -113,9 +114,9 @@ func (f frame) mapSummary(median float64, unit string) []plot.Line {
 		parts = append(parts, f.versus(median, other))
 	}
 	if suspects := len(f.result.Suspects); suspects > 0 {
-		parts = append(parts, plot.Warn.Strong().Text(plural(suspects, "suspect")))
+		parts = append(parts, plot.Warn.Strong().Text(report.Plural(suspects, "suspect")))
 	}
-	return append(parts, plot.Plain.Text(plural(len(f.result.Nodes), "node")), plot.Plain.Text(plural(len(f.result.Links), "link")))
+	return append(parts, plot.Plain.Text(report.Plural(len(f.result.Nodes), "node")), plot.Plain.Text(report.Plural(len(f.result.Links), "link")))
 }
 
 // readCell gives the exact figures of the link at the cursor.
@@ -159,7 +160,7 @@ func (f frame) readCell(grid plot.HeatGrid, cursor plot.HeatCell) []plot.Line {
 }
 
 func linkName(link engine.Link) string {
-	return port(link.From, link.FromDevice) + " → " + port(link.To, link.ToDevice)
+	return report.Place(link.From, link.FromDevice) + " → " + report.Place(link.To, link.ToDevice)
 }
 
 func (f frame) twinLink(link engine.Link) (engine.Link, bool) {

@@ -67,13 +67,13 @@ func (f frame) nodeList(focus int) list {
 func (f frame) suspectLines() []plot.Line {
 	var lines []plot.Line
 	for _, s := range f.result.Suspects {
-		kind, name := "node ", port(s.Node, s.Device)
+		kind, name := "node ", report.Place(s.Node, s.Device)
 		if s.Node == "" {
 			arrow := " → "
 			if s.Direction == "both" {
 				arrow = " ↔ "
 			}
-			kind, name = "link ", port(s.From, s.FromDevice)+arrow+port(s.To, s.ToDevice)
+			kind, name = "link ", report.Place(s.From, s.FromDevice)+arrow+report.Place(s.To, s.ToDevice)
 		}
 		line := plot.Warn.Strong().Text("! ").Add(plot.Plain, kind).Add(plot.Strong, name)
 		direction := map[string]string{"both": "both ways", "one": "one way only", "sending": "sending only", "receiving": "receiving only"}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"fabscope/ui/internal/plot"
+	"fabscope/ui/internal/report"
 )
 
 // A moment is a mark, an event or an outage.
@@ -27,7 +28,7 @@ func (f frame) moments() []moment {
 		moments = append(moments, m)
 	}
 	for _, event := range f.result.Events {
-		long := strings.TrimSpace(event.Node+" "+event.Device) + ": " + event.What
+		long := report.Place(event.Node, event.Device) + ": " + event.What
 		moments = append(moments, moment{seconds: event.Seconds, short: event.Node + " " + event.What, long: long, ink: plot.Warn})
 	}
 	for _, outage := range f.result.Outages {

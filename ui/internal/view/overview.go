@@ -15,19 +15,15 @@ func (f frame) drawOverview(on plot.Canvas) {
 	top, rest := on.Top(rows)
 	f.drawHeadline(top)
 	if f.finished() && len(f.result.Points)+len(f.result.Samples) == 0 {
-		f.Cursor = Cursor{}
-		f.drawFindings(rest)
+		f.unpointed().drawFindings(rest)
 		return
 	}
 	rest = f.drawAlerts(rest, rest.Height/2)
-	plots := f.Cursor
 	if rest.Height >= tall-10 {
 		var below plot.Canvas
 		below, rest = rest.Bottom(min(rest.Height*2/5, max(f.Run.Planned, len(f.result.Points), len(f.result.Nodes), 8)+4))
-		f.Cursor = Cursor{}
-		f.drawDetails(below)
+		f.unpointed().drawDetails(below)
 	}
-	f.Cursor = plots
 	second := f.secondPlot()
 	if second == nil || rest.Width < 2*(plot.MinWidth+10) {
 		f.drawTimePanel(rest)
@@ -35,8 +31,7 @@ func (f frame) drawOverview(on plot.Canvas) {
 	}
 	left, right := rest.Left(rest.Width / 2)
 	f.drawTimePanel(left)
-	f.Cursor = Cursor{}
-	second(f, right)
+	second(f.unpointed(), right)
 }
 
 // secondPlot is what stands beside the plot against time, or nil.

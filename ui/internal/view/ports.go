@@ -3,7 +3,6 @@ package view
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -121,10 +120,7 @@ func (f frame) drawPorts(on plot.Canvas) {
 	table.Caption(nil, f.portList(on.Width).draw(table.Panel(title)))
 	p := f.Node.Ports[f.portAtCursor()]
 	inside := facts.Panel(plot.Strong.Text(p.Name()))
-	lines := f.portFacts(inside, p)
-	from := step(f.Cursor.column, 0, len(lines)-inside.Height+1)
-	inside.WriteAll(lines[min(from, len(lines)):])
-	if shown := position(from, min(from+inside.Height, len(lines)), len(lines)); shown != nil {
+	if shown := writeFrom(inside, f.portFacts(inside, p), f.Cursor.column); shown != nil {
 		facts.Caption(nil, shown.Add(plot.Faint, " ←→"))
 	}
 	f.drawTraffic(traffic, p)
@@ -137,7 +133,7 @@ func (f frame) drawTraffic(on plot.Canvas, p verbs.Port) {
 		inside.Centre(inside.Height/2, plot.Faint.Text("no traffic readings"))
 		return
 	}
-	span := math.Max(float64(plot.Columns(inside.Width)), 30)
+	span := max(float64(plot.Columns(inside.Width)), 30)
 	axis := plot.TimeAxis{Start: traffic[len(traffic)-1].Seconds - span, Span: span}
 	chart := plot.Chart{Series: []plot.Series{{Name: "sent"}, {Name: "received"}}}
 	for _, tick := range (plot.TimeAxis{Span: span}).Ticks(inside.Width) {

@@ -8,6 +8,7 @@ import (
 
 	"fabscope/engine"
 	"fabscope/ui/internal/plot"
+	"fabscope/ui/internal/report"
 )
 
 // state says in a word or two what the run is doing, or how it ended.
@@ -40,7 +41,7 @@ func (f frame) drawProgress(on plot.Canvas) {
 			}
 		}
 		if outages := len(f.result.Outages); outages > 0 {
-			parts = slices.Insert(parts, 0, plot.Bad.Text(plural(outages, "outage")))
+			parts = slices.Insert(parts, 0, plot.Bad.Text(report.Plural(outages, "outage")))
 		}
 		on.Write(0, 0, on.Fit(parts...))
 		return
@@ -75,7 +76,7 @@ func (f frame) plateau() []plot.Line {
 		from = append(from, fmt.Sprint("window ", plateau.Window))
 	}
 	if plateau.Threads > 0 {
-		from = append(from, plural(plateau.Threads, "thread"))
+		from = append(from, report.Plural(plateau.Threads, "thread"))
 	}
 	parts := []plot.Line{plot.Plain.Text("within 5% from ").Add(plot.Good.Strong(), strings.Join(from, ", "))}
 	if plateau.HalfSize > 0 {

@@ -7,6 +7,7 @@ import (
 
 	"fabscope/engine"
 	"fabscope/ui/internal/plot"
+	"fabscope/ui/internal/report"
 )
 
 func verdictMark(verdict engine.Verdict) plot.Line {
@@ -38,8 +39,6 @@ func (f frame) verdict() plot.Line {
 	return mark.Ink.Strong().Tile().Text(" " + strings.ToUpper(mark.Text) + " ")
 }
 
-func port(node, device string) string { return strings.TrimSpace(node + " " + device) }
-
 // stepPlaces returns what names a step's place, in no more words than tell it from the others.
 func (f frame) stepPlaces() func(engine.Step) string {
 	devices, links := map[string]string{}, map[[2]string]bool{}
@@ -50,7 +49,7 @@ func (f frame) stepPlaces() func(engine.Step) string {
 			devices[s.Node] = s.Device
 		}
 		if s.Peer != "" {
-			links[[2]string{port(s.Node, s.Device), port(s.Peer, s.PeerDevice)}] = true
+			links[[2]string{report.Place(s.Node, s.Device), report.Place(s.Peer, s.PeerDevice)}] = true
 		}
 	}
 	return func(s engine.Step) string {
@@ -59,13 +58,13 @@ func (f frame) stepPlaces() func(engine.Step) string {
 		}
 		switch {
 		case s.Peer == "":
-			return port(s.Node, s.Device)
+			return report.Place(s.Node, s.Device)
 		case len(links) == 1:
 			return ""
 		case len(f.result.Nodes) <= 2 && several && s.Node == f.endNames()[0]:
 			return s.Device
 		}
-		return port(s.Node, s.Device) + " → " + port(s.Peer, s.PeerDevice)
+		return report.Place(s.Node, s.Device) + " → " + report.Place(s.Peer, s.PeerDevice)
 	}
 }
 
@@ -121,8 +120,7 @@ func (f frame) stepParts(on plot.Canvas) (steps, verdict plot.Canvas, lines []pl
 		verdict, steps = on.Left(on.Width * 2 / 5)
 		return steps, verdict, f.page(verdict.Inside())
 	}
-	grave := slices.DeleteFunc(slices.Clone(f.result.Findings), func(f engine.Finding) bool { return f.Severity == engine.Info })
-	if lines = findingLines(on.Inside(), grave, on.Height); len(lines) == 0 {
+	if lines = findingLines(on.Inside(), report.Faults(f.result.Findings), on.Height); len(lines) == 0 {
 		return on, verdict, nil
 	}
 	verdict, steps = on.Top(min(len(lines)+2, max(on.Height*3/5, on.Height-len(f.result.Steps)-2)))
@@ -161,7 +159,7 @@ func (f frame) drawSteps(on plot.Canvas) {
 		opened = details.Wrap(opened[0], 0)
 		opened = opened[:min(len(opened), max(inside.Height, 1))]
 	}
-	from, to := window(at, len(layers), inside.Height-len(opened)+1)
+	from, to := Around(at, len(layers), inside.Height-len(opened)+1)
 	for i, y := from, 0; i < to; i++ {
 		layer, ink := layers[i], plot.Plain
 		detail := []plot.Line{layerDetail(layer, place)}

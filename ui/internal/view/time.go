@@ -187,13 +187,6 @@ func (f frame) timeChart(width int) (plot.Chart, plot.TimeAxis) {
 	return chart, axis
 }
 
-func (f frame) ownName() string {
-	if f.Run.Name == "" {
-		return "this run"
-	}
-	return f.Run.Name
-}
-
 // drawTimePanel is the plot alone, as one panel among others.
 func (f frame) drawTimePanel(on plot.Canvas) {
 	chart, _ := f.timeChart(on.Inside().Width)
@@ -212,8 +205,7 @@ func (f frame) plotBelow(on plot.Canvas, rows int) plot.Canvas {
 		return on
 	}
 	table, rest := on.Top(rows)
-	f.Cursor = Cursor{}
-	f.drawTimePanel(rest)
+	f.unpointed().drawTimePanel(rest)
 	return table
 }
 

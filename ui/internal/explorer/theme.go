@@ -1,4 +1,4 @@
-package view
+package explorer
 
 import (
 	"strings"
@@ -10,18 +10,18 @@ import (
 	"fabscope/ui/internal/plot"
 )
 
-// A Theme is the glyphs and styles of whatever surrounds the views. Text keeps
+// A theme is the glyphs and styles of whatever surrounds the views. Text keeps
 // the terminal's own colours, and accents read on light and dark backgrounds.
-type Theme struct {
+type theme struct {
 	plot.Style
-	plot.Symbols
+	symbols
 	Strong, Faint, Accent, Good, Warn, Bad lipgloss.Style
 	// Alert and Focus are reversed, and so stand out without colour too.
 	Alert, Focus lipgloss.Style
 }
 
-// NewTheme returns the theme that matches what the views draw in the style.
-func NewTheme(style plot.Style) Theme {
+// newTheme returns the theme that matches what the views draw in the style.
+func newTheme(style plot.Style) theme {
 	tinted := func(ink plot.Ink) lipgloss.Style {
 		if !style.Colour {
 			return lipgloss.NewStyle()
@@ -29,16 +29,16 @@ func NewTheme(style plot.Style) Theme {
 		return lipgloss.NewStyle().Foreground(lipgloss.ANSIColor(ink.Fore))
 	}
 	accent, warn := tinted(plot.Accent), tinted(plot.Warn)
-	return Theme{
-		Style: style, Symbols: style.Glyphs.Symbols(),
+	return theme{
+		Style: style, symbols: symbolSets[style.Glyphs],
 		Strong: lipgloss.NewStyle().Bold(true), Faint: lipgloss.NewStyle().Faint(true),
 		Accent: accent.Bold(true), Good: tinted(plot.Good), Warn: warn, Bad: tinted(plot.Bad).Bold(true),
 		Alert: warn.Bold(true).Reverse(true), Focus: accent.Reverse(true),
 	}
 }
 
-// Severity returns the style of a finding's first word.
-func (t Theme) Severity(severity engine.Severity) lipgloss.Style {
+// severity returns the style of a finding's first word.
+func (t theme) severity(severity engine.Severity) lipgloss.Style {
 	switch severity {
 	case engine.Fail:
 		return t.Bad
@@ -48,23 +48,23 @@ func (t Theme) Severity(severity engine.Severity) lipgloss.Style {
 	return t.Faint
 }
 
-// Clip cuts styled text to the width.
-func (t Theme) Clip(text string, width int) string {
+// clip cuts styled text to the width.
+func (t theme) clip(text string, width int) string {
 	if width < ansi.StringWidth(t.Ellipsis) {
 		return ansi.Truncate(text, max(width, 0), "")
 	}
 	return ansi.Truncate(text, width, t.Ellipsis)
 }
 
-// Pad makes styled text exactly so wide.
-func (t Theme) Pad(text string, width int) string {
-	text = t.Clip(text, width)
+// pad makes styled text exactly so wide.
+func (t theme) pad(text string, width int) string {
+	text = t.clip(text, width)
 	return text + strings.Repeat(" ", max(width-ansi.StringWidth(text), 0))
 }
 
-// Box frames styled lines as the views frame their panels, with a title and a
+// box frames styled lines as the views frame their panels, with a title and a
 // note in the top edge. The lines have width-4 by height-2 cells.
-func (t Theme) Box(title, note string, lines []string, width, height int, focused bool) []string {
+func (t theme) box(title, note string, lines []string, width, height int, focused bool) []string {
 	box := make([]string, max(height, 0))
 	if width < 8 || height < 2 {
 		return box
@@ -77,7 +77,7 @@ func (t Theme) Box(title, note string, lines []string, width, height int, focuse
 		if text == "" || room < 3 {
 			return ""
 		}
-		return " " + t.Clip(text, room-2) + " "
+		return " " + t.clip(text, room-2) + " "
 	}
 	title = spaced(title, width-4)
 	note = spaced(note, width-5-ansi.StringWidth(title))
@@ -89,7 +89,7 @@ func (t Theme) Box(title, note string, lines []string, width, height int, focuse
 		if i < len(lines) {
 			line = lines[i]
 		}
-		box[i+1] = side + " " + t.Pad(line, width-4) + " " + side
+		box[i+1] = side + " " + t.pad(line, width-4) + " " + side
 	}
 	box[height-1] = edge.Render(t.Corners[2] + strings.Repeat(t.Rule, width-2) + t.Corners[3])
 	return box

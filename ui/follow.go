@@ -1,0 +1,82 @@
+package ui
+
+import (
+	"iter"
+	"sync"
+
+	"fabscope/engine"
+)
+
+// intervalBacklog is how far stdout may fall behind before it misses lines.
+const intervalBacklog = 1000
+
+// updates yield a run's snapshot whenever there is news, with the interval
+// that has just ended if that is the news. They end with the run.
+type updates = iter.Seq2[*engine.Snapshot, *engine.Interval]
+
+// saveWhile saves a run's intervals as they come, and its result as soon as it ends.
+// follow shows the run apart from that, so that a stream that is stuck cannot hold up saving.
+func (o output) saveWhile(run *engine.Run, follow func(updates)) (engine.Result, error) {
+	intervals := make(chan *engine.Interval, intervalBacklog)
+	var following sync.WaitGroup
+	following.Go(func() { follow(updatesOf(run, intervals)) })
+	defer following.Wait()
+
+	err := o.relayIntervals(run, intervals)
+	result := run.Wait()
+	if err == nil {
+		err = o.save(result)
+	}
+	return result, err
+}
+
+func updatesOf(run *engine.Run, intervals <-chan *engine.Interval) updates {
+	return func(yield func(*engine.Snapshot, *engine.Interval) bool) {
+		for {
+			var interval *engine.Interval
+			open := true
+			select {
+			case interval, open = <-intervals:
+			case <-run.Updated():
+			}
+			if !open || !yield(run.Snapshot(), interval) {
+				return
+			}
+		}
+	}
+}
+
+// relayIntervals writes each interval to the file as it comes, and passes it on
+// for stdout, which may be stuck. It returns when the run has ended, with the
+// first error of the file.
+func (o output) relayIntervals(run *engine.Run, onward chan<- *engine.Interval) (err error) {
+	defer close(onward)
+	for {
+		var interval *engine.Interval
+		select {
+		case interval = <-run.Intervals():
+		case <-run.Done():
+			if len(run.Intervals()) == 0 {
+				return err
+			}
+			continue
+		}
+		if o.file != nil && o.log != nil && err == nil {
+			if err = o.appendInterval(run.Snapshot().Result, *interval); err != nil {
+				note(err.Error() + "; the run goes on without it")
+			}
+		}
+		select {
+		case onward <- interval:
+		default:
+		}
+	}
+}
+
+func (o output) appendInterval(result engine.Result, interval engine.Interval) error {
+	line, err := o.log.Interval(result, interval)
+	if err != nil {
+		return err
+	}
+	return o.file.Append(line)
+}
