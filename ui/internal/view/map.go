@@ -163,17 +163,6 @@ func linkName(link engine.Link) string {
 	return report.Place(link.From, link.FromDevice) + " → " + report.Place(link.To, link.ToDevice)
 }
 
-func (f frame) twinLink(link engine.Link) (engine.Link, bool) {
-	if f.other != nil {
-		for _, twin := range f.other.result.Links {
-			if twin.Rail == link.Rail && twin.From == link.From && twin.To == link.To {
-				return twin, true
-			}
-		}
-	}
-	return engine.Link{}, false
-}
-
 func (f frame) moveInMap(on plot.Canvas, right, down int) Cursor {
 	grid, cursor := f.fitMap(on)
 	return moveInHeat(grid, cursor, right, down)
