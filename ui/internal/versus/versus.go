@@ -50,12 +50,21 @@ func Check(path engine.Plan) error {
 	return nil
 }
 
-const rowFormat = "%-13s %-8s %-24s %-24s %s\n"
+// rowFormat settles the columns on the first row's bandwidth, since rows are printed
+// as they end. They fit a terminal of 80, except on a link whose figures may be as long as 0.0001234.
+func rowFormat(bandwidth [2][]perftest.Figures) string {
+	const fastGbps = 10
+	if runs := perftest.Pick(bandwidth, gbps); min(slices.Min(runs[0]), slices.Min(runs[1])) < fastGbps {
+		return "%-13s %-8s %-32s %-32s %s\n"
+	}
+	return "%-13s %-8s %-24s %-24s %s\n"
+}
 
 // Print runs both tools over the peer and ports of a plan, and prints each row as it ends.
 func Print(ctx context.Context, w io.Writer, node *engine.Node, path engine.Plan, runs int) (engine.Outcome, error) {
 	c := &contest{ctx: ctx, node: node, path: path}
 	var figures [2][]perftest.Figures
+	var format string
 	for i, r := range rows {
 		var err error
 		if i == 0 || r.benchmark != rows[i-1].benchmark || r.size != rows[i-1].size {
@@ -63,11 +72,12 @@ func Print(ctx context.Context, w io.Writer, node *engine.Node, path engine.Plan
 				return cmp.Or(c.failedAs, engine.Failed), err
 			}
 		}
-		text := r.line(figures)
+		var text string
 		if i == 0 {
-			text = heading(c.latest, runs) + text
+			format = rowFormat(figures)
+			text = heading(c.latest, runs, format)
 		}
-		if _, err := io.WriteString(w, text); err != nil {
+		if _, err := io.WriteString(w, text+r.line(figures, format)); err != nil {
 			return engine.Failed, fmt.Errorf("cannot print the table: %w", err)
 		}
 	}
@@ -77,7 +87,7 @@ func Print(ctx context.Context, w io.Writer, node *engine.Node, path engine.Plan
 	return engine.Done, nil
 }
 
-func heading(r engine.Result, runs int) string {
+func heading(r engine.Result, runs int, format string) string {
 	text := fmt.Sprintf("fabscope %s beside perftest [%s]\n", r.Version, r.Label())
 	for _, n := range r.Nodes {
 		facts := []string{n.Device, n.Driver, n.BoardID, n.Firmware, fmt.Sprint("MTU ", n.MTU), "Linux " + n.Kernel}
@@ -87,10 +97,10 @@ func heading(r engine.Result, runs int) string {
 		text += n.Name + ": " + strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), ", ") + "\n"
 	}
 	text += fmt.Sprintf("Medians of %d alternating runs, with the least and greatest in brackets.\n\n", runs)
-	return text + fmt.Sprintf(rowFormat, "benchmark", "unit", "fabscope", "perftest", "ratio")
+	return text + fmt.Sprintf(format, "benchmark", "unit", "fabscope", "perftest", "ratio")
 }
 
-func (r row) line(figures [2][]perftest.Figures) string {
+func (r row) line(figures [2][]perftest.Figures, format string) string {
 	runs := perftest.Pick(figures, r.of)
-	return fmt.Sprintf(rowFormat, r.benchmark+" "+engine.FormatSize(r.size), r.unit, runs[0], runs[1], fmt.Sprintf("%.2f", runs[0].Median()/runs[1].Median()))
+	return fmt.Sprintf(format, r.benchmark+" "+engine.FormatSize(r.size), r.unit, runs[0], runs[1], fmt.Sprintf("%.2f", runs[0].Median()/runs[1].Median()))
 }
