@@ -66,14 +66,11 @@ func (m *model) save(t *trial) {
 
 // write saves at once, so that quitting cannot cut it short.
 func (m *model) write(t *trial, name string, file *saved.Destination) {
-	encode, result := saved.ResultJSON, t.Result
+	encode := saved.ResultJSON
 	if strings.EqualFold(filepath.Ext(name), ".csv") {
 		encode = saved.CSV
 	}
-	if t.final != nil {
-		result = t.final.Result
-	}
-	data, err := encode(result)
+	data, err := encode(t.result())
 	if err == nil {
 		err = file.Write(data)
 	}

@@ -129,3 +129,17 @@ func BenchmarkFrame(b *testing.B) {
 		})
 	}
 }
+
+func TestARunThatEndsBehindAFrozenPictureSaysHow(t *testing.T) {
+	r := newRig(t, 2, plot.Style{})
+	r.wanted.Seconds = 0.2
+	r.until("the ports", func() bool { return r.roster.peers[0].reached() })
+	r.keys("enter n enter space")
+	if r.screen != portsScreen || !r.frozen {
+		t.Fatalf("not frozen:\n%s", r.text())
+	}
+	r.until("the end", func() bool { return !r.running() })
+	if want := "#1 write-bw has ended: done"; r.notice.text != want {
+		t.Errorf("got %q, want %q", r.notice.text, want)
+	}
+}

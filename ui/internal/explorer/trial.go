@@ -49,6 +49,14 @@ func (t *trial) take(latest *engine.Snapshot) (changed bool) {
 	return true
 }
 
+// result is what the run ended with, even if the picture was frozen before that.
+func (t *trial) result() engine.Result {
+	if t.final != nil {
+		return t.final.Result
+	}
+	return t.Result
+}
+
 func (m *model) running() bool      { return m.current != nil }
 func (m *model) shownRunning() bool { return m.shown != nil && m.shown == m.current }
 func (m *model) shownEnded() bool   { return m.shown != nil && m.shown != m.current }
@@ -142,6 +150,7 @@ func (m *model) collect() {
 
 // state is how far the run has got, or how it ended.
 func (t *trial) state() string {
+	r := t.result()
 	switch {
 	case t.Saved:
 		return "saved"
@@ -149,12 +158,12 @@ func (t *trial) state() string {
 		return "stopping"
 	case t.run != nil:
 		return "running"
-	case t.Result.Outcome == engine.Stopped && t.plan.Continuous:
+	case r.Outcome == engine.Stopped && t.plan.Continuous:
 		return string(engine.Done)
-	case t.Result.Verdict != "" && t.Result.Outcome != engine.Stopped:
-		return string(t.Result.Verdict)
+	case r.Verdict != "" && r.Outcome != engine.Stopped:
+		return string(r.Verdict)
 	}
-	return string(t.Result.Outcome)
+	return string(r.Outcome)
 }
 
 // command repeats the run, with a live one's knobs where they were left.
