@@ -6,6 +6,7 @@ import (
 
 	"fabscope/engine"
 	"fabscope/peers"
+	"fabscope/ui/internal/report"
 	"fabscope/ui/internal/view"
 	"fabscope/verbs"
 )
@@ -46,6 +47,14 @@ func (t *trial) take(latest *engine.Snapshot) (changed bool) {
 	}
 	t.seen, t.Snapshot = latest, *latest
 	return true
+}
+
+// result is what the run ended with, even if the picture was frozen before that.
+func (t *trial) result() engine.Result {
+	if t.final != nil {
+		return t.final.Result
+	}
+	return t.Result
 }
 
 func (m *model) running() bool      { return m.current != nil }
@@ -141,6 +150,7 @@ func (m *model) collect() {
 
 // state is how far the run has got, or how it ended.
 func (t *trial) state() string {
+	r := t.result()
 	switch {
 	case t.Saved:
 		return "saved"
@@ -148,12 +158,12 @@ func (t *trial) state() string {
 		return "stopping"
 	case t.run != nil:
 		return "running"
-	case t.Result.Outcome == engine.Stopped && t.plan.Continuous:
+	case r.Outcome == engine.Stopped && t.plan.Continuous:
 		return string(engine.Done)
-	case t.Result.Verdict != "" && t.Result.Outcome != engine.Stopped:
-		return string(t.Result.Verdict)
+	case r.Verdict != "" && r.Outcome != engine.Stopped:
+		return string(r.Verdict)
 	}
-	return string(t.Result.Outcome)
+	return string(r.Outcome)
 }
 
 // command repeats the run, with a live one's knobs where they were left.
@@ -186,9 +196,9 @@ func (t *trial) nodes(th theme, ports bool) string {
 			names[node.Name] = true
 		}
 		if len(names) == 0 {
-			return plural(len(t.plan.Peers)+1, "node")
+			return report.Plural(len(t.plan.Peers)+1, "node")
 		}
-		return plural(len(names), "node")
+		return report.Plural(len(names), "node")
 	case len(nodes) == 2:
 		return name(nodes[0]) + " " + arrow + " " + name(nodes[1])
 	case len(nodes) == 1:
