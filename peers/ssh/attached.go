@@ -65,7 +65,7 @@ func Attach(ctx context.Context) (context.Context, *peers.Key, error) {
 
 // Announce tells the starter where the agent answers.
 func Announce(agent *peers.Agent) {
-	self := agent.Self()
+	self := agent.Identity()
 	_, _, port := peers.Split(self.Address)
 	reachedAt := ""
 	if ends := strings.Fields(os.Getenv("SSH_CONNECTION")); len(ends) == 4 {

@@ -1,135 +1,46 @@
 package ssh
 
 import (
-	"bufio"
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"io"
 	"net"
-	"os"
-	"os/exec"
-	"strings"
-	"syscall"
 	"time"
 
 	"fabscope/peers"
 )
 
-const (
-	// commandVariable replaces the ssh command, as GIT_SSH_COMMAND does for git.
-	commandVariable = "FABSCOPE_SSH"
-
-	loginTime  = 30 * time.Second // until the far end's first word
-	promptTime = 3 * time.Minute  // the same, with someone typing
-	stepTime   = 2 * time.Minute  // for each later step, such as sending the program
-	partTime   = 3 * time.Second  // for ssh to end by itself
-)
-
-// A session is one ssh process, and the agent at its far end.
+// A session is a login that starts an agent.
 type session struct {
+	login
 	agent   *peers.Agent
 	program *program
-	address string
-	prompts bool
-	slow    *time.Timer // stopped once the host has answered
-
-	process *exec.Cmd
-	input   io.WriteCloser
-	words   chan []string // closed when ssh has ended
-	errors  tail
-	chatter tail // what the login printed on stdout
-	ended   context.Context
-	kill    context.CancelFunc
+	address string // as it was named
+	port    uint16
 }
 
-// command runs ssh with INT and HUP ignored: a terminal sends them to its whole
-// process group, and the agents must last until an interrupted run has reported.
-func (s *session) command(ctx context.Context, options []string, remote ...string) *exec.Cmd {
-	user, host, _ := peers.Split(s.address)
-	args := append([]string{"-c", `trap '' INT HUP; exec ` + cmp.Or(os.Getenv(commandVariable), "ssh") + ` "$@"`, "ssh"}, options...)
-	if user != "" {
-		args = append(args, "-l", user)
-	}
-	command := exec.CommandContext(ctx, "/bin/sh", append(append(args, "--", host), remote...)...)
-	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
-	command.WaitDelay = time.Second // a shared connection's master keeps our pipes open
-	return command
-}
-
-func (s *session) launch() error {
-	options := []string{"-T", "-x", "-o", "ConnectTimeout=10", "-o", "ClearAllForwardings=yes", "-o", "RemoteCommand=none"}
-	if !s.prompts {
-		options = append(options, "-o", "BatchMode=yes")
-	}
-	s.ended, s.kill = context.WithCancel(context.Background())
-	// This command means the same to every login shell.
-	process := s.command(s.ended, options, "exec /bin/sh")
-	output, printed := io.Pipe()
-	process.Stdout, process.Stderr = printed, &s.errors
-	var err error
-	if s.input, err = process.StdinPipe(); err == nil {
-		err = process.Start()
-	}
-	if err != nil {
-		s.kill()
-		return err
-	}
-	s.process, s.words = process, make(chan []string)
-	go func() {
-		_ = process.Wait() // what it printed tells more
-		_ = printed.Close()
-	}()
-	go s.listen(output)
-	return nil
-}
-
-// listen passes on what is meant for us, and sets aside whatever else a login prints.
-func (s *session) listen(output io.Reader) {
-	defer close(s.words)
-	for lines := bufio.NewReader(output); ; {
-		line, _, err := lines.ReadLine()
-		if err != nil {
-			return
-		}
-		if text, ours := strings.CutPrefix(string(line), marker); ours {
-			s.words <- append(strings.Fields(text), "", "", "", "")
-		} else {
-			_, _ = fmt.Fprintf(&s.chatter, "%s\n", line)
-		}
-	}
-}
-
-// start plays this end's part, until the agent answers.
-func (s *session) start(ctx context.Context) *peers.Error {
+// start plays this end's part, until the agent answers. It calls heard whenever the host speaks.
+func (s *session) start(ctx context.Context, heard func()) *peers.Error {
 	if ctx.Err() != nil {
-		return s.failure("stopped before the login to %s", "try again")
+		return s.failure("stopped before the login to "+s.host, "try again")
 	}
-	if err := s.launch(); err != nil {
-		return s.failure("cannot run ssh for %s: "+err.Error(), "check the limits on processes and open files (`ulimit -u -n`)")
+	if failure := s.launch(); failure != nil {
+		return failure
 	}
-	_, _, port := peers.Split(s.address)
-	s.write([]byte(s.program.script(port)))
+	s.write([]byte(s.program.script(s.port)))
 	limit := loginTime
 	if s.prompts {
 		limit = promptTime
 	}
 	for ; ; limit = stepTime {
-		select {
-		case <-ctx.Done():
-			s.kill()
-			return s.failure("stopped before the agent on %s had started", "try again")
-		case <-time.After(limit):
-			s.kill()
-			return s.failure(fmt.Sprintf("the login to %%s got no further for %v", limit), s.tryByHand()+", and that its shell's start-up files neither wait nor read input")
-		case words, running := <-s.words:
-			s.slow.Stop()
-			if !running {
-				return s.explainExit()
-			}
-			if done, failure := s.answer(ctx, words); done {
-				return failure
-			}
+		words, failure := s.next(ctx, limit)
+		if failure != nil {
+			return failure
+		}
+		heard()
+		if done, failure := s.answer(ctx, words); done {
+			return failure
 		}
 	}
 }
@@ -142,19 +53,14 @@ func (s *session) answer(ctx context.Context, words []string) (done bool, failur
 	case askKey:
 		s.write([]byte(keyLine(s.agent.Key())))
 	case "system":
-		return true, s.failure("%s runs "+words[1]+" "+words[2]+", and this program is built for "+s.program.system, install)
+		return true, s.failure(s.host+" runs "+words[1]+" "+words[2]+", and this program is built for "+s.program.system, install)
 	case "nowhere":
-		return true, s.failure("%s has no folder with room from which a program may run (tried /dev/shm, /tmp, /var/tmp and the home folder)", install)
+		return true, s.failure(s.host+" has no folder with room from which a program may run (tried /dev/shm, /tmp, /var/tmp and the home folder)", install)
 	case ready:
 		go s.beat()
 		return true, s.find(ctx, words[1], words[2], words[3])
 	}
 	return false, nil
-}
-
-// write does not wait. The far end asks for each part only once it has read the last.
-func (s *session) write(data []byte) {
-	go func() { _, _ = s.input.Write(data) }() // if it fails, ssh has ended and says why
 }
 
 func (s *session) beat() {
@@ -186,28 +92,11 @@ func (s *session) find(ctx context.Context, id, port, reachedAt string) *peers.E
 	return s.blocked(port, first)
 }
 
-// configuredHost is the host that an alias in ssh's configuration stands for.
-func (s *session) configuredHost(ctx context.Context) string {
-	ctx, cancel := context.WithTimeout(ctx, partTime)
-	defer cancel()
-	settings, _ := s.command(ctx, []string{"-G"}).Output() // without them, the name is the host
-	for line := range strings.Lines(string(settings)) {
-		if host, found := strings.CutPrefix(line, "hostname "); found {
-			return strings.TrimSpace(host)
-		}
+func (s *session) blocked(port string, cause error) *peers.Error {
+	reason := cause.Error()
+	if known, ok := errors.AsType[*peers.Error](cause); ok {
+		reason = known.Message
 	}
-	_, host, _ := peers.Split(s.address)
-	return host
-}
-
-// stop ends the agent by ending its input, and returns when ssh is gone.
-func (s *session) stop() {
-	if s.process == nil {
-		return
-	}
-	_ = s.input.Close()
-	defer time.AfterFunc(partTime, s.kill).Stop()
-	for range s.words { // only its end matters
-	}
-	s.kill()
+	return s.failure("ssh started an agent on "+s.host+", but its TCP port "+port+" cannot be reached: "+reason,
+		"open that port in the firewall, or name one that is open as host:port; ssh does not carry the agent's traffic")
 }

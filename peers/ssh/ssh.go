@@ -35,9 +35,10 @@ func Start(ctx context.Context, agent *peers.Agent, addresses []string, prompts 
 	program, unread := thisProgram()
 	places := make(chan struct{}, maxLogins)
 	for _, address := range addresses {
-		s := &session{agent: agent, program: program, address: address, prompts: prompts}
+		user, host, port := peers.Split(address)
+		s := &session{login: login{user: user, host: host, prompts: prompts}, agent: agent, program: program, address: address, port: port}
 		if unread != nil {
-			agent.Fail(address, s.failure("cannot read this program, to send it to %s: "+unread.Error(), "start `fabscope serve` there, and drop --ssh"))
+			agent.Fail(address, s.failure("cannot read this program, to send it to "+host+": "+unread.Error(), "start `fabscope serve` there, and drop --ssh"))
 			continue
 		}
 		agent.Postpone(address)
@@ -46,8 +47,8 @@ func Start(ctx context.Context, agent *peers.Agent, addresses []string, prompts 
 			places <- struct{}{}
 			leave := sync.OnceFunc(func() { <-places })
 			defer leave()
-			s.slow = time.AfterFunc(slowLogin, leave)
-			if failure := s.start(ctx); failure != nil {
+			slow := time.AfterFunc(slowLogin, leave)
+			if failure := s.start(ctx, func() { slow.Stop() }); failure != nil {
 				agent.Fail(address, failure)
 				s.stop()
 			}
