@@ -1,14 +1,11 @@
 package peers
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"net"
 	"net/netip"
 	"strconv"
 	"strings"
-	"syscall"
 )
 
 // DefaultPort is where an agent answers unless told otherwise.
@@ -59,77 +56,34 @@ func joinPort(host string, port uint16) string {
 	return net.JoinHostPort(host, strconv.Itoa(int(port)))
 }
 
-func listenAddress(text string) (string, error) {
-	text = strings.TrimSpace(text)
-	if text != "" && strings.Trim(text, digits) == "" {
-		text = ":" + text
+// Short returns an address as one would type it, without the default port.
+func Short(address string) string {
+	host, isDefault := strings.CutSuffix(address, ":"+strconv.Itoa(DefaultPort))
+	if !isDefault {
+		return address
 	}
-	host, port, err := splitPort(text)
-	if err == nil && host != "" {
-		host, err = checkHost(host)
-	}
-	if err != nil {
-		return "", fmt.Errorf("cannot listen on %q: %w; give --listen a port, a host or host:port", label(text), err)
-	}
-	return joinPort(host, port), nil
+	return strings.NewReplacer("[", "", "]", "").Replace(host)
 }
 
-func listen(text string) (*net.TCPListener, error) {
-	address, err := listenAddress(text)
-	if err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), standardTiming.handshake)
-	defer cancel()
-	var config net.ListenConfig
-	// Go would listen with Multipath TCP, which is not what the TCP provider claims to measure.
-	config.SetMultipathTCP(false)
-	listener, err := config.Listen(ctx, "tcp", address)
-	if err == nil {
-		return listener.(*net.TCPListener), nil
-	}
-	remedy := "give --listen one of this node's own addresses"
-	switch {
-	case errors.Is(err, syscall.EADDRINUSE):
-		remedy = "stop the program that holds the port (another fabscope?), or choose another with --listen"
-	case errors.Is(err, syscall.EACCES):
-		remedy = "give --listen a port above 1023"
-	}
-	return nil, fmt.Errorf("cannot listen on %s: %w; %s", address, rootCause(err), remedy)
+// placeOf is the same for addresses that differ only in their user or letter case.
+func placeOf(address string) string {
+	_, place := cutUser(address)
+	return strings.ToLower(place)
 }
 
-func endpoint(address net.Addr) netip.AddrPort {
-	end := address.(*net.TCPAddr).AddrPort()
-	return netip.AddrPortFrom(end.Addr().Unmap(), end.Port())
+// An addressList keeps addresses in order, and each place once.
+type addressList struct {
+	addresses []string
+	places    map[string]bool
 }
 
-// route is the pair of IP addresses that a connection runs between.
-type route struct{ near, far netip.Addr }
-
-func routeOf(conn net.Conn) route {
-	return route{near: endpoint(conn.LocalAddr()).Addr(), far: endpoint(conn.RemoteAddr()).Addr()}
-}
-
-// carries reports whether address means the same agent at both ends of the route.
-func (r route) carries(address netip.AddrPort) bool {
-	ip := address.Addr().Unmap()
-	if !ip.IsValid() || ip.IsUnspecified() || ip.IsMulticast() || address.Port() == 0 {
-		return false
+func (l *addressList) add(addresses []string) {
+	if l.places == nil {
+		l.places = map[string]bool{}
 	}
-	sameHost := r.far.IsLoopback() || r.far == r.near
-	return sameHost || !ip.IsLoopback() && address.Addr().Zone() == ""
-}
-
-// callback is where a caller that listens on advertised can be dialled, or "".
-func (r route) callback(advertised string) string {
-	address, err := netip.ParseAddrPort(advertised)
-	switch {
-	case err != nil || address.Port() == 0:
-		return ""
-	case address.Addr().IsUnspecified():
-		return netip.AddrPortFrom(r.far, address.Port()).String()
-	case r.carries(address):
-		return label(address.String())
+	for _, address := range addresses {
+		if place := placeOf(address); !l.places[place] {
+			l.places[place], l.addresses = true, append(l.addresses, address)
+		}
 	}
-	return ""
 }

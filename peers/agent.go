@@ -6,7 +6,6 @@
 package peers
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/tls"
@@ -15,8 +14,6 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"os"
-	"strings"
 	"sync"
 	"time"
 )
@@ -43,19 +40,6 @@ type Config struct {
 	Welcome func(ctx context.Context, line *Line)
 	// Log, if set, is told of peers met, jobs and refused callers, one event at a time.
 	Log func(Event)
-}
-
-// Node is an agent as last seen. Its text is safe to print, except for Details.
-type Node struct {
-	ID      string // random for each agent started
-	Name    string
-	Address string // IP address and port as we can dial them; empty for a caller that advertises none
-	Version string
-	Details json.RawMessage // from Config.Describe
-	Job     *Job            // nil when idle
-	Seen    time.Time
-
-	maxMessage int
 }
 
 type timing struct {
@@ -143,20 +127,6 @@ func (a *Agent) openDoor() (err error) {
 	return err
 }
 
-func nodeName(name string) (string, error) {
-	if name == "" {
-		host, err := os.Hostname()
-		if err != nil || host == "" {
-			return "", errors.New("this host has no name; give one with --name")
-		}
-		return label(host), nil
-	}
-	if label(name) != name || strings.TrimSpace(name) != name {
-		return "", fmt.Errorf("%q cannot name a node; give --name up to %d printable characters, with no space at either end", label(name), maxLabel)
-	}
-	return name, nil
-}
-
 // Close stops answering, ends every line and waits a few seconds for Serve calls to return.
 func (a *Agent) Close() error {
 	a.stopping.Lock()
@@ -190,31 +160,6 @@ func (a *Agent) beginTask() bool {
 	return true
 }
 
-// Identity names this agent, and never waits. If it listens on every interface,
-// the address is the loopback one; if it is alone, there is none. During a job,
-// the name is the one that the job's holder knows it by.
-func (a *Agent) Identity() Node {
-	self := Node{ID: a.id, Name: cmp.Or(a.desk.nickname(), a.config.Name), Version: a.config.Version, Seen: time.Now()}
-	if a.bound.Addr().IsUnspecified() {
-		self.Address = joinPort(loopback, a.bound.Port())
-	} else if a.bound.IsValid() {
-		self.Address = a.bound.String()
-	}
-	return self
-}
-
-// Self is Identity with the details and the job.
-func (a *Agent) Self() Node {
-	self := a.Identity()
-	if a.config.Describe != nil {
-		self.Details = a.config.Describe()
-	}
-	if job, busy := a.Job(); busy {
-		self.Job = &job
-	}
-	return self
-}
-
 // Listening is where the agent answers, for display: ":18615" means every interface.
 func (a *Agent) Listening() string {
 	switch {
@@ -231,3 +176,16 @@ func (a *Agent) IsOpen() bool { return a.config.Open && !a.config.Alone }
 
 // Key returns the cluster key, or nil if the agent uses none.
 func (a *Agent) Key() *Key { return a.config.Key }
+
+// whileOpen derives a context that also ends when the agent closes.
+func (a *Agent) whileOpen(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	detach := context.AfterFunc(a.ctx, cancel)
+	if a.ctx.Err() != nil {
+		cancel()
+	}
+	return ctx, func() {
+		detach()
+		cancel()
+	}
+}

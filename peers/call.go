@@ -113,19 +113,6 @@ func exchangeBanners(conn net.Conn, address string, ours banner) error {
 	return mismatch(address, ours, theirs)
 }
 
-// whileOpen derives a context that also ends when the agent closes.
-func (a *Agent) whileOpen(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(ctx)
-	detach := context.AfterFunc(a.ctx, cancel)
-	if a.ctx.Err() != nil {
-		cancel()
-	}
-	return ctx, func() {
-		detach()
-		cancel()
-	}
-}
-
 // expired also sees a deadline that a socket noticed before the context did.
 func expired(ctx context.Context) bool {
 	deadline, set := ctx.Deadline()

@@ -130,7 +130,7 @@ func TestRestartedPeerReplacesItselfAndADeadOneIsForgotten(t *testing.T) {
 func TestRosterDropsItsStalestWhenFull(t *testing.T) {
 	r := roster{entries: map[string]rosterEntry{}}
 	entry := func(i int) rosterEntry {
-		return rosterEntry{node: Node{ID: fmt.Sprint(i), Address: fmt.Sprint("at", i), Seen: time.Unix(int64(i), 0)}}
+		return rosterEntry{node: Node{ID: fmt.Sprint(i), Address: fmt.Sprint("at", i), seen: time.Unix(int64(i), 0)}}
 	}
 	for i := range maxKnown {
 		r.entries[fmt.Sprint(i)] = entry(i)

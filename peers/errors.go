@@ -55,13 +55,13 @@ const (
 
 func dialFailure(address string, err error) *Error {
 	unreachable := func(message, remedy string) *Error { return failure(Unreachable, address, err, message, remedy) }
-	var lookup *net.DNSError
+	lookup, isLookup := errors.AsType[*net.DNSError](err)
 	switch {
 	case errors.Is(err, context.Canceled):
 		return interrupted(address, err)
-	case errors.As(err, &lookup) && lookup.IsNotFound:
+	case isLookup && lookup.IsNotFound:
 		return unreachable("no host is named "+lookup.Name, "check the spelling, or give its IP address")
-	case lookup != nil:
+	case isLookup:
 		return unreachable("cannot look up the host "+lookup.Name+": the name service did not answer", "check the spelling and this node's DNS, or give its IP address")
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return unreachable("nothing listens at "+address+" (connection refused)", serveRemedy)
@@ -77,10 +77,10 @@ func dialFailure(address string, err error) *Error {
 
 // handshakeFailure explains why a connection that was accepted came to nothing.
 func handshakeFailure(address string, err error) *Error {
-	var explained *Error
-	switch {
-	case errors.As(err, &explained):
+	if explained, ok := errors.AsType[*Error](err); ok {
 		return explained
+	}
+	switch {
 	case errors.Is(err, context.Canceled):
 		return interrupted(address, err)
 	case errors.Is(err, errWrongKey):
@@ -133,8 +133,8 @@ func busyFailure(peer string, job Job) *Error {
 }
 
 func isTimeout(err error) bool {
-	var network net.Error
-	return errors.As(err, &network) && network.Timeout()
+	network, ok := errors.AsType[net.Error](err)
+	return ok && network.Timeout()
 }
 
 func isHangUp(err error) bool {

@@ -2,7 +2,6 @@ package peers
 
 import (
 	"encoding/json"
-	"net/netip"
 	"time"
 )
 
@@ -90,7 +89,7 @@ func (a *Agent) greeting(r route) greeting {
 }
 
 func (g greeting) node(address string) Node {
-	node := Node{ID: label(g.ID), Name: label(g.Name), Address: address, Version: label(g.Version), Seen: time.Now(), maxMessage: g.MaxMessage}
+	node := Node{ID: label(g.ID), Name: label(g.Name), Address: address, Version: label(g.Version), seen: time.Now(), maxMessage: g.MaxMessage}
 	if len(g.Details) <= maxDetails {
 		node.Details = g.Details
 	}
@@ -99,17 +98,6 @@ func (g greeting) node(address string) Node {
 		node.Job = &job
 	}
 	return node
-}
-
-// usable filters leads, on their way out and on their way in, to those that hold at both ends.
-func (r route) usable(leads []lead) []lead {
-	var kept []lead
-	for _, l := range leads {
-		if address, err := netip.ParseAddrPort(l.Address); err == nil && r.carries(address) && len(kept) < maxLeads {
-			kept = append(kept, lead{ID: label(l.ID), Name: label(l.Name), Address: label(address.String())})
-		}
-	}
-	return kept
 }
 
 func (a *Agent) banner() banner {

@@ -43,9 +43,8 @@ var (
 )
 
 func parseHosts(text string) ([]string, error) {
-	var addresses []string
-	seen, number, begun := map[string]bool{}, 0, false
-	items := map[string]bool{}
+	var list addressList
+	items, number, begun := map[string]bool{}, 0, false
 	for line := range strings.Lines(lineEnds.Replace(text)) {
 		number++
 		line, _, _ = strings.Cut(line, "#")
@@ -73,20 +72,15 @@ func parseHosts(text string) ([]string, error) {
 			if err != nil {
 				return nil, fmt.Errorf("line %d: %w", number, err)
 			}
-			for _, address := range expanded {
-				if place := placeOf(address); !seen[place] {
-					seen[place], addresses = true, append(addresses, address)
-				}
-			}
-			if len(addresses) > maxHosts || len(items) > 2*maxHosts {
+			if list.add(expanded); len(list.addresses) > maxHosts || len(items) > 2*maxHosts {
 				return nil, fmt.Errorf("line %d makes %w; name fewer, since each peer passes on the ones it knows", number, errTooManyHosts)
 			}
 		}
 	}
-	if len(addresses) == 0 {
+	if len(list.addresses) == 0 {
 		return nil, errors.New("it names no host; write one host a line")
 	}
-	return addresses, nil
+	return list.addresses, nil
 }
 
 // hostsOn drops what MPI launchers and schedulers write beside a host: settings and counts of slots.

@@ -28,8 +28,7 @@ var (
 // gpu[01-16,20] with an optional port, or several of those between commas or spaces.
 // A user@ in front is kept, for ssh.
 func Expand(args []string) ([]string, error) {
-	var addresses []string
-	seen := map[string]bool{}
+	var list addressList
 	room := maxHosts
 	for _, arg := range args {
 		items := splitItems(arg)
@@ -45,21 +44,10 @@ func Expand(args []string) ([]string, error) {
 				return nil, fmt.Errorf("bad peer %q: %w; give a host, host:port, [::1]:%d or a list such as gpu[01-16,20]", label(item), err, DefaultPort)
 			}
 			room -= len(expanded)
-			for _, address := range expanded {
-				if folded := placeOf(address); !seen[folded] {
-					seen[folded] = true
-					addresses = append(addresses, address)
-				}
-			}
+			list.add(expanded)
 		}
 	}
-	return addresses, nil
-}
-
-// placeOf is the same for addresses that differ only in their user or letter case.
-func placeOf(address string) string {
-	_, place := cutUser(address)
-	return strings.ToLower(place)
+	return list.addresses, nil
 }
 
 // splitItems cuts at the separators outside brackets.

@@ -3,13 +3,9 @@ package peers
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 const (
@@ -90,19 +86,4 @@ func readKeyFile(file string) (Key, error) {
 		return Key{}, fmt.Errorf("other users can read or change the key file %s (mode %04o); run `chmod 600 %s`", Printable(file), mode.Perm(), Printable(Quote(file)))
 	}
 	return key, nil
-}
-
-// readStart reads the beginning of a text file, without any byte order mark.
-func readStart(file string, limit int64) ([]byte, fs.FileInfo, error) {
-	source, err := os.Open(file)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer func() { _ = source.Close() }()
-	info, err := source.Stat()
-	if err != nil {
-		return nil, nil, err
-	}
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), limit))
-	return text, info, err
 }

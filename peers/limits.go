@@ -2,7 +2,6 @@ package peers
 
 import (
 	"cmp"
-	"fmt"
 	"time"
 )
 
@@ -31,10 +30,3 @@ func (l Limits) withDefaults() Limits {
 
 // Limits returns the limits in force.
 func (a *Agent) Limits() Limits { return a.config.Limits }
-
-func (a *Agent) endOvertime(job Job, line *Line) {
-	name, limit := a.Self().Name, a.config.Limits.RunTime
-	a.journal.refused("more time to "+job.Holder, fmt.Sprintf("its job has run for %v", limit))
-	line.end(failure(OverLimit, name, nil, fmt.Sprintf("%s ended the job, which reached its run time limit of %v", name, limit),
-		"make the run shorter, or raise --max-time of `fabscope serve` there"))
-}

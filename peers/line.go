@@ -26,14 +26,13 @@ const (
 // end dies or falls silent, Send and Receive return an *Error of kind Lost;
 // once it passes one of the [Limits], of kind OverLimit.
 type Line struct {
-	conn     net.Conn
-	agent    *Agent
-	peer     Node
-	seat     *seat // nil except at the serving end of a job
-	silence  time.Duration
-	farewell time.Duration
-	inbox    inbox
-	writing  sync.Mutex
+	conn    net.Conn
+	agent   *Agent
+	peer    Node
+	seat    *seat // nil except at the serving end of a job
+	silence time.Duration
+	inbox   inbox
+	writing sync.Mutex
 
 	ctx     context.Context // ends with the line; its cause is the *Error
 	end     context.CancelCauseFunc
@@ -42,7 +41,7 @@ type Line struct {
 
 // openLine must be called from one of the agent's tasks.
 func (a *Agent) openLine(conn net.Conn, peer Node, silence time.Duration, seat *seat) *Line {
-	l := &Line{conn: conn, agent: a, peer: peer, seat: seat, silence: silence, farewell: a.timing.farewell, drained: make(chan struct{})}
+	l := &Line{conn: conn, agent: a, peer: peer, seat: seat, silence: silence, drained: make(chan struct{})}
 	l.inbox.arrived = make(chan struct{}, 1)
 	l.ctx, l.end = context.WithCancelCause(context.Background())
 	detach := context.AfterFunc(a.ctx, func() {
@@ -103,11 +102,17 @@ func (l *Line) Receive(ctx context.Context) (json.RawMessage, error) {
 // was sent before still arrives.
 func (l *Line) Close() error {
 	l.end(failure(Lost, l.peer.Name, net.ErrClosed, "the line to "+l.peer.Name+" was closed at this end", "run again"))
+	l.drainsWithin(l.agent.timing.farewell)
+	return nil
+}
+
+func (l *Line) drainsWithin(limit time.Duration) bool {
 	select {
 	case <-l.drained:
-	case <-time.After(l.farewell):
+		return true
+	case <-time.After(limit):
+		return false
 	}
-	return nil
 }
 
 func (l *Line) send(kind frameKind, body []byte) error {
@@ -121,11 +126,7 @@ func (l *Line) send(kind frameKind, body []byte) error {
 		return nil
 	}
 	if !isTimeout(err) {
-		// The peer's last words may still be in the socket.
-		select {
-		case <-l.drained:
-		case <-time.After(l.farewell):
-		}
+		l.drainsWithin(l.agent.timing.farewell) // the peer's last words may still be in the socket
 	}
 	l.end(l.loss(err))
 	hangUp(l.conn)
@@ -163,9 +164,7 @@ func (l *Line) sayGoodbye() {
 	l.writing.Lock()
 	_ = l.write(frameGoodbye, reason) // fails if the line was lost, which the reader sees too
 	l.writing.Unlock()
-	select {
-	case <-l.drained:
-	case <-time.After(linger):
+	if !l.drainsWithin(linger) {
 		hangUp(l.conn)
 	}
 }

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"net"
 	"slices"
-	"strconv"
-	"strings"
 )
 
 // Presence says whether a node answers.
@@ -46,21 +44,12 @@ func (m *Member) record(node Node, err error) {
 		m.Node, m.Presence = node, Present
 		return
 	}
-	if m.Job, m.Presence = nil, Absent; !m.Seen.IsZero() {
+	if m.Job, m.Presence = nil, Absent; !m.seen.IsZero() {
 		m.Presence = Departed
 	}
 	if attempt, ok := errors.AsType[*net.OpError](err); ok && attempt.Addr != nil {
 		m.Address = attempt.Addr.String()
 	}
-}
-
-// Short returns an address as one would type it, without the default port.
-func Short(address string) string {
-	host, isDefault := strings.CutSuffix(address, ":"+strconv.Itoa(DefaultPort))
-	if !isDefault {
-		return address
-	}
-	return strings.NewReplacer("[", "", "]", "").Replace(host)
 }
 
 // lineUp lists each other node once: the named ones in the order given, then the rest by name.

@@ -61,7 +61,7 @@ func (r *roster) add(entry rosterEntry) (name string, isNew bool) {
 	})
 	if len(r.entries) == maxKnown {
 		stalest := slices.MinFunc(slices.Collect(maps.Values(r.entries)), func(a, b rosterEntry) int {
-			return a.node.Seen.Compare(b.node.Seen)
+			return a.node.seen.Compare(b.node.seen)
 		})
 		delete(r.entries, stalest.node.ID)
 	}

@@ -62,11 +62,12 @@ func (a *Agent) admitStream(conn *net.TCPConn, token string) (handOver func(), e
 	}, nil
 }
 
-// DialStream is the function of that name, except that an agent that is alone
-// connects to itself, through a loopback port that is open only meanwhile.
+// DialStream connects to the agent at address that gave out token, and returns
+// once admitted. An agent that is alone connects to itself, through a loopback
+// port that is open only meanwhile.
 func (a *Agent) DialStream(ctx context.Context, address, token string) (*net.TCPConn, error) {
 	if !a.config.Alone {
-		return DialStream(ctx, address, token)
+		return dialStream(ctx, address, token)
 	}
 	listener, err := listen(joinPort(loopback, 0))
 	if err != nil {
@@ -82,11 +83,10 @@ func (a *Agent) DialStream(ctx context.Context, address, token string) (*net.TCP
 			go a.answer(conn)
 		}
 	}()
-	return DialStream(ctx, listener.Addr().String(), token)
+	return dialStream(ctx, listener.Addr().String(), token)
 }
 
-// DialStream connects to the agent at address that gave out token, and returns once admitted.
-func DialStream(ctx context.Context, address, token string) (*net.TCPConn, error) {
+func dialStream(ctx context.Context, address, token string) (*net.TCPConn, error) {
 	ours := newBanner(modeStream)
 	ours.token = label(token)
 	conn, err := dial(ctx, address, ours, streamTime, func(net.Conn) error { return nil })

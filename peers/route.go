@@ -1,0 +1,53 @@
+package peers
+
+import (
+	"net"
+	"net/netip"
+)
+
+func endpoint(address net.Addr) netip.AddrPort {
+	end := address.(*net.TCPAddr).AddrPort()
+	return netip.AddrPortFrom(end.Addr().Unmap(), end.Port())
+}
+
+// route is the pair of IP addresses that a connection runs between.
+type route struct{ near, far netip.Addr }
+
+func routeOf(conn net.Conn) route {
+	return route{near: endpoint(conn.LocalAddr()).Addr(), far: endpoint(conn.RemoteAddr()).Addr()}
+}
+
+// carries reports whether address means the same agent at both ends of the route.
+func (r route) carries(address netip.AddrPort) bool {
+	ip := address.Addr().Unmap()
+	if !ip.IsValid() || ip.IsUnspecified() || ip.IsMulticast() || address.Port() == 0 {
+		return false
+	}
+	sameHost := r.far.IsLoopback() || r.far == r.near
+	return sameHost || !ip.IsLoopback() && address.Addr().Zone() == ""
+}
+
+// callback is where a caller that listens on advertised can be dialled, or "".
+func (r route) callback(advertised string) string {
+	address, err := netip.ParseAddrPort(advertised)
+	switch {
+	case err != nil || address.Port() == 0:
+		return ""
+	case address.Addr().IsUnspecified():
+		return netip.AddrPortFrom(r.far, address.Port()).String()
+	case r.carries(address):
+		return label(address.String())
+	}
+	return ""
+}
+
+// usable filters leads, on their way out and on their way in, to those that hold at both ends.
+func (r route) usable(leads []lead) []lead {
+	var kept []lead
+	for _, l := range leads {
+		if address, err := netip.ParseAddrPort(l.Address); err == nil && r.carries(address) && len(kept) < maxLeads {
+			kept = append(kept, lead{ID: label(l.ID), Name: label(l.Name), Address: label(address.String())})
+		}
+	}
+	return kept
+}
