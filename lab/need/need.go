@@ -1,4 +1,5 @@
-// Package need skips a test on a machine that lacks what it needs, unless the lab was promised.
+// Package need decides which tests run: it skips those whose tools are missing,
+// unless the lab was promised, and sets the long ones apart.
 package need
 
 import (
@@ -16,5 +17,16 @@ func Met(t testing.TB, lack error) {
 		t.Fatalf("FABSCOPE_LAB=required, but %v", lack)
 	default:
 		t.Skip(lack)
+	}
+}
+
+// Exhaustive reports whether the long cases are wanted, as under make test-long.
+func Exhaustive() bool { return os.Getenv("FABSCOPE_LONG") != "" }
+
+// Long leaves a test to make test-long.
+func Long(t testing.TB) {
+	t.Helper()
+	if !Exhaustive() {
+		t.Skip("make test-long runs this")
 	}
 }

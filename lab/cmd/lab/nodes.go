@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"strconv"
@@ -15,7 +16,8 @@ import (
 
 func up(args []string) error {
 	var config rxe.Config
-	flags := flag.NewFlagSet("lab up", flag.ExitOnError)
+	flags := flag.NewFlagSet("lab up", flag.ContinueOnError)
+	flags.SetOutput(io.Discard) // errUsage says it
 	flags.IntVar(&config.Nodes, "n", 2, "nodes")
 	flags.IntVar(&config.Rails, "r", 1, "rails")
 	flags.IntVar(&config.CPUs, "c", 1, "CPUs of each node")
