@@ -14,7 +14,9 @@ type Benchmark struct {
 	Kind          Kind
 
 	// takes names the options of a benchmark that is not of KindPair.
-	takes   []string
+	takes []string
+	// rewords has its own words for the options that mean something else to it.
+	rewords []Option
 	op      verbs.Op
 	pattern pattern
 	// The defaults.

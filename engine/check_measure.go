@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"fabscope/engine/internal/stat"
 )
 
 const (
@@ -113,7 +115,7 @@ func (l *linkCheck) latency(ctx context.Context) bool {
 		f.Message = fmt.Sprintf("between %s and %s, %s", at.Node, at.Peer, f.Message)
 		f.Remedy = "try `cpupower frequency-set -g performance` at both ends, and look for queues and long hops on the way"
 	}
-	detail := formatNumber(roundTo(at.LatencyUS, 3)) + " us, the median half round trip"
+	detail := stat.Digits(at.LatencyUS, 3) + " us, the median half round trip"
 	l.figure(at, inspection{layer: stepLatency, detail: detail, findings: read.missed}, bothRanks...)
 	return true
 }
@@ -148,8 +150,6 @@ func (l *linkCheck) bandwidth(ctx context.Context) bool {
 func slowSenderRemedy(node string) string {
 	return "look for a rate limit on what " + node + " sends, and compare both ends' PCIe links and NUMA nodes"
 }
-
-func gbpsText(gbps float64) string { return formatNumber(roundTo(gbps, 4)) + " Gb/s" }
 
 // slowerWay returns the direction that is markedly slower than the other, or -1.
 // Software devices and TCP share their CPUs with the kernel, and vary much more.

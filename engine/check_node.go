@@ -151,7 +151,7 @@ func countPorts(node string, ports []verbs.Port, expect Expectation) inspection 
 		case !port.Active():
 			others = append(others, port.Name()+" is "+port.State)
 		case port.RateGbps < expect.Gbps:
-			others = append(others, fmt.Sprintf("%s runs at %g Gb/s", port.Name(), port.RateGbps))
+			others = append(others, port.Name()+" runs at "+port.Rate())
 		}
 	}
 	fit, kind := len(ports)-len(others), "active"

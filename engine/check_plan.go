@@ -24,7 +24,8 @@ type Expectation struct {
 
 var checkRow = Benchmark{
 	Name: "check", Kind: KindCheck, Summary: "A verdict on this node and its links, with causes and remedies",
-	takes: append([]string{"strict", "expect", "passive", "duration", "from", "device", "peer-device"}, trafficChecks...),
+	takes:   append([]string{"strict", "expect", "passive", "duration", "from", "device", "peer-device"}, trafficChecks...),
+	rewords: []Option{{Name: "duration", Group: "Check", Value: "TIME", Help: "then load each link both ways for so long: 30s, 10m"}},
 }
 
 // trafficChecks are the options that mean nothing without traffic.

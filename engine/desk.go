@@ -21,7 +21,7 @@ type desk struct {
 
 func (n *Node) newDesk(run *Run, plan Plan) desk {
 	return desk{node: n, run: run, job: peers.Job{ID: rand.Text(), Title: plan.Benchmark}, result: Result{
-		Format: Format, Version: n.agent.Self().Version, Command: plan.Command(), Benchmark: plan.Benchmark,
+		Format: Format, Version: n.agent.Identity().Version, Command: plan.Command(), Benchmark: plan.Benchmark,
 		Started: time.Now().Truncate(time.Millisecond), Settings: plan.WithDefaults(), Nodes: []NodeReport{}, Points: []Point{}, Findings: []Finding{},
 	}}
 }

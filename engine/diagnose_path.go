@@ -82,7 +82,7 @@ func unresolved(f *Finding, r route, nodes [2]string, detour *[2]verbs.GID) *Fin
 // unroutable explains a route that is left with link-local GIDs, though an end
 // has a better one. It is nil for any other route.
 func unroutable(r route, nodes [2]string) *Finding {
-	if fabricOf(r.ports[0]) != "RoCE" || !r.gids[0].Address.IsLinkLocalUnicast() {
+	if r.ports[0].Fabric() != "RoCE" || !r.gids[0].Address.IsLinkLocalUnicast() {
 		return nil
 	}
 	var own [2][]verbs.GID
@@ -109,7 +109,7 @@ func unroutable(r route, nodes [2]string) *Finding {
 func blockedPath(r route, way, evidence string, plain *plainHearing) *Finding {
 	f := failure(pathBlocked, blockedRemedy, "not even a small RDMA packet gets %s (%s)%s", way, r.addresses(), evidence)
 	switch {
-	case fabricOf(r.ports[0]) == verbs.InfiniBand:
+	case r.ports[0].Fabric() == verbs.InfiniBand:
 		f.Remedy = "check that the ports share a subnet, a partition and the service level (`ibtracert`, `smpquery pkeys`)"
 	case plain == nil:
 	case plain.Small:

@@ -81,7 +81,7 @@ func (t *teammate) prepare(ctx context.Context) (_ reply, err error) {
 func (t *teammate) connect(ctx context.Context, far []collective.Offer) (reply, error) {
 	err := t.mesh.Connect(ctx, far, connectLimit)
 	if broken, ok := errors.AsType[*collective.Fault](err); ok {
-		self := t.node.agent.Self().Name
+		self := t.node.agent.Identity().Name
 		finding := FindingFor(explainDeviceError(broken.Err, self, t.port().Name()))
 		finding.Message = fmt.Sprintf("the path from %s to %s cannot be set up: %s", self, t.Names[slices.Index(t.peers, broken.Peer)], finding.Message)
 		return reply{}, &finding

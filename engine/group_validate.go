@@ -44,7 +44,7 @@ func validateGroup(p Plan, b Benchmark) error {
 	}
 	odd := slices.IndexFunc(p.Sizes, func(size int) bool { return size%collective.WordSize != 0 })
 	switch random := p.groupPattern() == collective.Random; {
-	case p.namesRails():
+	case p.NamesRails():
 		return unsupported("name one port, or use `fabscope matrix` for rails", "%s uses one port of each node, and --device %s may mean several", b.Name, p.Device)
 	case odd >= 0 && (p.groupPattern().Sums() || slices.Contains(p.Congestors, string(collective.Allreduce))):
 		return unsupported("use multiples of 8, such as --size 8:1M", "an allreduce adds doubles of 8 bytes, and %d bytes are no whole number of them", p.Sizes[odd])

@@ -39,7 +39,7 @@ func (n nodeState) link(port verbs.Port) inspection {
 	case !isHardware(port):
 		return seen(layerPort, fmt.Sprintf("active, %s, emulated, MTU %d", port.Fabric(), port.MTU))
 	}
-	return seen(layerPort, fmt.Sprintf("active, %s, %s, MTU %d", port.Fabric(), linkRate(port), port.MTU), n.degraded(port), bonded(port, n.name))
+	return seen(layerPort, fmt.Sprintf("active, %s, %s, MTU %d", port.Fabric(), port.Rate(), port.MTU), n.degraded(port), bonded(port, n.name))
 }
 
 func withoutRC(port verbs.Port, node string) *Finding {
@@ -57,6 +57,10 @@ func inactive(port verbs.Port, node string) *Finding {
 		}
 		return failure("no-subnet-manager", remedy, "%s has a link, but no subnet manager has made it active (state %s)", where, port.State).at(node, port.Name())
 	}
+	if port.IWARP && port.State == verbs.StateInit {
+		remedy := fmt.Sprintf("give it one (`ip address add ADDRESS/PREFIX dev %s`)", interfaceOf(port))
+		return failure("port-down", remedy, "%s has a link, but its interface has no IPv4 address (state %s)", where, port.State).at(node, port.Name())
+	}
 	remedy := "check the cable and the switch port"
 	switch {
 	case port.LinkLayer == verbs.Ethernet:
@@ -73,13 +77,6 @@ func interfaceOf(port verbs.Port) string {
 		return cmp.Or(port.GIDs[0].Interface, "IF")
 	}
 	return cmp.Or(port.Netdev.Name, "IF")
-}
-
-func linkRate(port verbs.Port) string {
-	if port.Speed == "" || port.LinkLayer != verbs.InfiniBand { // on Ethernet the lanes are made up
-		return fmt.Sprintf("%g Gb/s", port.RateGbps)
-	}
-	return fmt.Sprintf("%g Gb/s (%s)", port.RateGbps, port.Speed)
 }
 
 // degraded holds a port to its twins, those of the same board and fabric. A few
@@ -102,7 +99,7 @@ func (n nodeState) degraded(port verbs.Port) *Finding {
 	if len(faster) < max(level, 1) || port.RateGbps <= 0 {
 		return nil
 	}
-	return slowLink(port, n.name, fmt.Sprintf("but its twin %s at %s", faster[0].Name(), linkRate(faster[0])))
+	return slowLink(port, n.name, fmt.Sprintf("but its twin %s at %s", faster[0].Name(), faster[0].Rate()))
 }
 
 func slowLink(port verbs.Port, node, contrast string) *Finding {
@@ -111,7 +108,7 @@ func slowLink(port verbs.Port, node, contrast string) *Finding {
 		tool = "ethtool " + interfaceOf(port)
 	}
 	return failure("link-degraded", "reseat or swap the cable, and check the switch port's speed (`"+tool+"`)",
-		"%s runs at %s, %s", place(port.Name(), node), linkRate(port), contrast).at(node, port.Name()).as(Warn)
+		"%s runs at %s, %s", place(port.Name(), node), port.Rate(), contrast).at(node, port.Name()).as(Warn)
 }
 
 func bonded(port verbs.Port, node string) *Finding {
@@ -176,5 +173,5 @@ func inspectPair(nodes [2]string, ports [2]verbs.Port) []Finding {
 	if !isHardware(near) || !isHardware(far) || !near.Active() || !far.Active() || near.RateGbps <= 0 || near.RateGbps == far.RateGbps {
 		return nil
 	}
-	return present(slowLink(near, nodes[slow], fmt.Sprintf("but %s at %s", place(far.Name(), nodes[1-slow]), linkRate(far))))
+	return present(slowLink(near, nodes[slow], fmt.Sprintf("but %s at %s", place(far.Name(), nodes[1-slow]), far.Rate())))
 }

@@ -208,3 +208,10 @@ func TestAQuotaThatRunsOutIsNamed(t *testing.T) {
 	expectLines(t, findingLines(present(throttled("pod", before, before, true), throttled("pod", before, after, true), throttled("pod", before, after, false))),
 		"warn cpu-starved…1.5 CPUs…3 times", "info cpu-starved")
 }
+
+func TestAnIWARPPortWithoutAnAddressIsNotBlamedOnItsCable(t *testing.T) {
+	port := verbs.Port{Device: "cxgb4_0", Number: 1, IWARP: true, LinkLayer: verbs.Ethernet, State: verbs.StateInit, Netdev: verbs.Netdev{Name: "ens1"}}
+	if f := inactive(port, "gpu1"); !strings.Contains(f.Remedy, "ip address add ADDRESS/PREFIX dev ens1") {
+		t.Errorf("%s; %s", f.Message, f.Remedy)
+	}
+}

@@ -27,6 +27,12 @@ const (
 
 var matrixRow = Benchmark{
 	Name: "matrix", Kind: KindMatrix, Summary: "Every pair of nodes, both ways, and the suspects",
+	rewords: []Option{
+		{Name: "size", Group: "Traffic", Value: "SIZE", Help: "message size for the bandwidth: 64K, 1M"},
+		{Name: "window", Group: "Traffic", Value: "COUNT", Help: "operations in flight for each thread"},
+		{Name: "threads", Group: "Traffic", Value: "COUNT", Help: "pinned workers at each end"},
+		{Name: "duration", Group: "Traffic", Value: "TIME", Help: "time for each direction's bandwidth: 2s, 500ms"},
+	},
 	takes: []string{
 		"size", "window", "threads", "duration", "verify", "seed", "rate", "from", "device", "peer-device", "gid-index", "mtu", "sl", "tclass",
 		"pkey", "ack-timeout", "rdma-cm", "qps", "events", "hugepages", "cpus", "min-gbps", "max-latency", "force", "serial", "partners", "together",

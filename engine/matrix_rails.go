@@ -47,7 +47,7 @@ func (h *heldNode) side() side { return h.facts.side(h.name) }
 // layRails decides which ports each node uses, and notes those that cannot be.
 func (m *matrix) layRails() {
 	switch {
-	case m.plan.namesRails():
+	case m.plan.NamesRails():
 		m.layNamedRails()
 	case m.plan.namesTCP() || m.plan.Device+m.plan.PeerDevice == "" && !slices.ContainsFunc(m.nodes, (*heldNode).hasAdapter):
 		m.addPlane("", nil)

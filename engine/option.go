@@ -44,6 +44,16 @@ func (o Option) Applies(b Benchmark) bool {
 	return o.applies == nil || o.applies(b)
 }
 
+// For returns the option in the benchmark's own words.
+func (o Option) For(b Benchmark) Option {
+	for _, own := range b.rewords {
+		if own.Name == o.Name {
+			o.Group, o.Value, o.Help = own.Group, own.Value, own.Help
+		}
+	}
+	return o
+}
+
 func noPair(Benchmark) bool { return false }
 
 // Get returns the option's value as Set takes it, or "" for the default.

@@ -86,10 +86,3 @@ func (c claim) preferred() ([]int, error) {
 	}
 	return ids, nil
 }
-
-func score(holds bool) int {
-	if holds {
-		return 1
-	}
-	return 0
-}

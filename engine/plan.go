@@ -208,7 +208,8 @@ func (p Plan) interval(size int) (nanoseconds float64) {
 
 func (p Plan) pointCount() int { return len(p.Sizes) * len(p.Windows) * len(p.Threads) }
 
-func (p Plan) namesRails() bool { return portlist.Several(p.Device) || portlist.Several(p.PeerDevice) }
+// NamesRails reports whether either end is a list or pattern of ports.
+func (p Plan) NamesRails() bool { return portlist.Several(p.Device) || portlist.Several(p.PeerDevice) }
 
 // selections are the values of --device for the near end and the peer.
 func (p Plan) selections() [2]string { return [2]string{p.Device, cmp.Or(p.PeerDevice, p.Device)} }

@@ -44,7 +44,7 @@ func (r Result) Plateau() (Plateau, bool) {
 }
 
 // String gives the plateau in one sentence.
-func (p Plateau) String() string { return p.In(formatNumber(roundTo(p.Peak.Gbps, 4)) + " Gb/s") }
+func (p Plateau) String() string { return p.In(gbpsText(p.Peak.Gbps)) }
 
 // In is String, with the peak's bandwidth as the caller writes it.
 func (p Plateau) In(peak string) string {

@@ -36,7 +36,7 @@ func (p *rankPair) tryRoute(ctx context.Context, r route, plan Plan) (sounding, 
 
 // investigate probes a route that is in doubt, beside plain IP and with other GIDs.
 func (p *rankPair) investigate(ctx context.Context, r route, plan Plan, limit time.Duration) (sounding, error) {
-	s, err := p.sound(ctx, r, plan, limit, fabricOf(r.ports[0]) == "RoCE")
+	s, err := p.sound(ctx, r, plan, limit, r.ports[0].Fabric() == "RoCE")
 	if err != nil {
 		return s, p.withOtherGIDs(ctx, r, plan, err)
 	}
@@ -56,7 +56,7 @@ func (p *rankPair) withOtherGIDs(ctx context.Context, r route, plan Plan, err er
 
 // findDetour returns the next best pair of GIDs, if that one works.
 func (p *rankPair) findDetour(ctx context.Context, r route, plan Plan) *[2]verbs.GID {
-	if fabricOf(r.ports[0]) != "RoCE" || plan.RDMACM {
+	if r.ports[0].Fabric() != "RoCE" || plan.RDMACM {
 		return nil
 	}
 	for rank, used := range r.gids {

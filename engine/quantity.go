@@ -163,7 +163,7 @@ func formatNumber(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64)
 // figure writes a measurement for a finding.
 func figure(n float64) string { return stat.Digits(n, 3) }
 
-func roundTo(n float64, digits int) float64 { return stat.Round(n, digits) }
+func gbpsText(gbps float64) string { return stat.Digits(gbps, 4) + " Gb/s" }
 
 func mebibytes(bytes int) string { return formatNumber(float64((bytes*100+1<<19)>>20)/100) + " MiB" }
 
@@ -192,4 +192,11 @@ func parseRate(text string) (gbps, perSecond float64, err error) {
 		return n / 1e9, 0, nil
 	}
 	return 0, n, nil
+}
+
+func score(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
 }

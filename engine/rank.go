@@ -84,7 +84,7 @@ func (r *rank) nextOrder(ctx context.Context) (order, bool) {
 func (o order) setsUp() bool { return o.Prepare != nil || o.Connect != nil || o.Probe != nil }
 
 func (r *rank) failureReply(err error) reply {
-	err = explainDeviceError(err, r.node.agent.Self().Name, r.port().Name())
+	err = explainDeviceError(err, r.node.agent.Identity().Name, r.port().Name())
 	_, refused := errors.AsType[refusal](err)
 	return reply{Failure: new(FindingFor(err)), Refused: refused}
 }

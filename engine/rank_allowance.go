@@ -19,7 +19,7 @@ type loan struct{ bytes, workers int }
 // borrow claims registered bytes and workers, in place of the rank's last
 // claim. A job's ranks on one node share that node's limits.
 func (r *rank) borrow(bytes, workers int) error {
-	name, l, total := r.node.agent.Self().Name, &r.node.ledger, loan{bytes, workers}
+	name, l, total := r.node.agent.Identity().Name, &r.node.ledger, loan{bytes, workers}
 	if bytes < 0 || bytes > maxBuffers || workers < 0 || workers > maxThreads {
 		return unsupported("use a smaller --size or fewer --threads", "%s lends one port's work at most %s and %d threads", name, mebibytes(maxBuffers), maxThreads)
 	}

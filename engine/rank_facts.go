@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"fabscope/verbs"
-	"fabscope/verbs/ibverbs"
+	"fabscope/verbs/sysfs"
 )
 
 func (s survey) take() *facts {
@@ -24,7 +24,7 @@ func (s survey) take() *facts {
 		f.PortCounters = map[string]verbs.Counters{}
 		ports, _ := inventory.recent()
 		for _, port := range ports {
-			f.PortCounters[port.Name()] = ibverbs.Counters(port)
+			f.PortCounters[port.Name()] = sysfs.System.Counters(port)
 		}
 	}
 	return f
@@ -50,5 +50,5 @@ func (r *rank) counters() verbs.Counters {
 func freshCounters(port verbs.Port) verbs.Counters {
 	const cached = 11 * time.Millisecond // the kernel keeps counters for 10 ms
 	time.Sleep(cached)
-	return ibverbs.Counters(port)
+	return sysfs.System.Counters(port)
 }

@@ -86,8 +86,6 @@ func join(p Plan, nodes [2]string, ports [2]verbs.Port) (route, error) {
 	return r, nil
 }
 
-func fabricOf(port verbs.Port) string { return port.Fabric() }
-
 // sharedPartition matches partition keys by value, since their indices differ.
 // Two limited members of a partition cannot talk.
 func sharedPartition(wanted int, ports [2]verbs.Port, where [2]string) ([2]int, error) {

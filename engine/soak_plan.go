@@ -45,7 +45,7 @@ func validateSoak(p Plan) error {
 		return misused("give one of them", "--continuous measures until it is stopped, and --iterations for a count")
 	case p.KeepGoing && p.counted():
 		return misused("give --duration instead", "--keep-going needs a time at which to give up, and --iterations sets none")
-	case p.namesRails() && (p.Continuous || p.KeepGoing || p.Interval > 0):
+	case p.NamesRails() && (p.Continuous || p.KeepGoing || p.Interval > 0):
 		return unsupported("name one port, and start a run for each rail", "--continuous, --keep-going and --interval follow one pair of ports, but --device names several")
 	}
 	return nil

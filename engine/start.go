@@ -28,7 +28,7 @@ func directorOf(plan Plan) func(context.Context, desk, Plan) {
 		return directCheck
 	case b.Kind == KindMatrix:
 		return directMatrix
-	case plan.namesRails():
+	case plan.NamesRails():
 		return directRails
 	}
 	return directPair

@@ -148,7 +148,7 @@ func checkTCP(p Plan) error {
 
 func validateRails(p Plan, b Benchmark) error {
 	switch {
-	case !p.namesRails():
+	case !p.NamesRails():
 		return checkTogether(p)
 	case b.Latency():
 		return unsupported("name one port, or use `fabscope check`, which times every rail", "%s runs on one pair of ports, but --device names several", b.Name)
@@ -157,7 +157,7 @@ func validateRails(p Plan, b Benchmark) error {
 }
 
 func checkTogether(p Plan) error {
-	if p.Together && !p.namesRails() {
+	if p.Together && !p.NamesRails() {
 		return misused("name them, as in --device all or --device 'mlx5_[0-7]'", "--together needs several rails")
 	}
 	return nil

@@ -71,14 +71,12 @@ func portSummary(port verbs.Port) string {
 	if !port.Active() && port.PhysicalState != "" {
 		state += " (" + port.PhysicalState + ")"
 	}
-	rate := fmt.Sprintf("%v Gb/s", port.RateGbps)
+	rate := port.Rate()
 	switch {
 	case port.Emulation == verbs.Software: // whose stated rate means nothing
 		rate = "emulated in software"
 	case port.Emulation != "":
 		rate += ", emulated (" + port.Emulation + " device)"
-	case port.Speed != "" && port.LinkLayer == verbs.InfiniBand: // on Ethernet the lanes are made up
-		rate += " (" + port.Speed + ")"
 	}
 	return peers.Printable(fmt.Sprintf("%s: %s, %s, %s, MTU %d", port.Name(), state, port.Fabric(), rate, port.MTU))
 }

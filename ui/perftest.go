@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"os/exec"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -22,7 +23,7 @@ func perftestCommand() *cobra.Command {
 		Example: "  fabscope perftest node2 -d mlx5_0 > table.txt",
 		Args:    exactly(1),
 	}
-	planned := addChosenFlags(command, func(o engine.Option) bool { return o.Group == "Path" && o.Name != "from" })
+	planned := addOptionFlags(command, slices.DeleteFunc(engine.Options(), func(o engine.Option) bool { return o.Group != "Path" || o.Name == "from" }))
 	runs := "3"
 	group(command, "Comparison").text(&runs, "runs", "", "N", "runs of each tool for each row")
 	agent := addAgentFlags(command, "a free loopback port")

@@ -22,25 +22,28 @@ type planFlags struct {
 
 // addPlanFlags adds the options that any of the benchmarks takes.
 func addPlanFlags(command *cobra.Command, benchmarks ...engine.Benchmark) *planFlags {
-	return addChosenFlags(command, func(o engine.Option) bool { return slices.ContainsFunc(benchmarks, o.Applies) })
+	var options []engine.Option
+	for _, option := range engine.Options() {
+		if i := slices.IndexFunc(benchmarks, option.Applies); i >= 0 {
+			options = append(options, option.For(benchmarks[i]))
+		}
+	}
+	return addOptionFlags(command, options)
 }
 
-func addChosenFlags(command *cobra.Command, wanted func(engine.Option) bool) *planFlags {
+func addOptionFlags(command *cobra.Command, options []engine.Option) *planFlags {
 	f := &planFlags{flags: command.Flags()}
-	for _, option := range engine.Options() {
-		if !wanted(option) {
-			continue
-		}
+	for _, option := range options {
 		g := group(command, option.Group)
 		if option.IsSwitch() {
 			g.toggle(new(bool), option.Name, option.Short, option.Help)
 		} else {
 			g.text(new(string), option.Name, option.Short, option.Value, option.Help)
 		}
-		switch option.Name {
-		case "size":
+		switch {
+		case option.Value == "SIZES":
 			g.toggle(&f.all, "all", "a", "the same as --size "+allSizes)
-		case "tclass":
+		case option.Name == "tclass":
 			g.text(&f.dscp, "dscp", "", "N", "the same as --tclass 4N, for N from 0 to 63")
 		}
 	}

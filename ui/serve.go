@@ -109,7 +109,7 @@ func logAt(when time.Time, text string) {
 func logLine(text string) { logAt(time.Now(), text) }
 
 func introduce(agent *peers.Agent, idle time.Duration) {
-	logLine(fmt.Sprintf("fabscope %s: %s is listening on %s", productVersion(), agent.Self().Name, agent.Listening()))
+	logLine(fmt.Sprintf("fabscope %s: %s is listening on %s", productVersion(), agent.Identity().Name, agent.Listening()))
 	if agent.IsOpen() {
 		logLine("WARNING: THIS AGENT IS OPEN. It asks for no key: anyone who reaches this port can run traffic here")
 	}

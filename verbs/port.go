@@ -144,6 +144,18 @@ func (p Port) Fabric() string {
 	return p.LinkLayer
 }
 
+// Rate writes the link's rate, with its lanes on InfiniBand: "400 Gb/s (4X NDR)".
+// On Ethernet the lanes are made up.
+func (p Port) Rate() string {
+	switch {
+	case p.RateGbps == 0:
+		return "an unknown rate"
+	case p.Speed != "" && p.LinkLayer == InfiniBand:
+		return fmt.Sprintf("%g Gb/s (%s)", p.RateGbps, p.Speed)
+	}
+	return fmt.Sprintf("%g Gb/s", p.RateGbps)
+}
+
 // KnownGbps is the rate that the port's traffic can be held to, or 0. That of a
 // Software device is its interface's.
 func (p Port) KnownGbps() float64 {

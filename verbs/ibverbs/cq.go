@@ -58,7 +58,7 @@ func (d *device) addEvents(queue *C.struct_queue) error {
 var errPoll = errors.New("the completion queue cannot be polled")
 
 func (c cq) Poll(completions []verbs.Completion) (int, error) {
-	count := int(C.poll_queue(c.queue, C.int(min(len(completions), C.BATCH))))
+	count := int(C.poll_queue(c.queue, C.int(min(len(completions), C.POLL_BATCH))))
 	if count < 0 {
 		return 0, errPoll
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"fabscope/verbs"
 	"fabscope/verbs/sysfs"
 )
 
@@ -63,6 +62,3 @@ func unlisted(root sysfs.Root, listed []string, noLibrary error) []Fault {
 	}
 	return faults
 }
-
-// Counters reads every counter of a port.
-func Counters(port verbs.Port) verbs.Counters { return sysfs.System.Counters(port) }

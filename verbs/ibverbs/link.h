@@ -83,7 +83,7 @@ static inline int misplaced(struct link *l, const struct lane *lane, uint64_t du
 /* Polls into queue->polled, and returns the most telling failure there. */
 static inline int poll_link(struct link *l, int *count)
 {
-	if ((*count = poll_queue(l->queue, BATCH)) < 0)
+	if ((*count = poll_queue(l->queue, POLL_BATCH)) < 0)
 		return -EIO;
 	int failure = 0;
 	for (int i = 0; i < *count; i++)

@@ -4,7 +4,8 @@
 
 #include "library.h"
 
-enum { BATCH = 64, QKEY = 0x11111111 };
+/* A receiver that has fallen behind catches up in few polls, each of which takes the provider's lock. */
+enum { BATCH = 64, POLL_BATCH = 1024, QKEY = 0x11111111 };
 
 /* A verbs.Request, flat so that Go can fill it. A receive uses only id and local. */
 struct request {
@@ -26,8 +27,8 @@ struct queue {
 	struct ibv_comp_channel *channel;
 	int wake_fd;
 	bool armed;
-	struct ibv_wc polled[BATCH];
 	struct request staged[BATCH];
+	struct ibv_wc polled[POLL_BATCH];
 };
 
 struct work {

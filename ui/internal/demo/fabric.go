@@ -46,7 +46,7 @@ func Start(count int, version string) (*Fabric, error) {
 		if err != nil {
 			return nil, errors.Join(err, f.Close())
 		}
-		own := node.Agent().Self().Address
+		own := node.Agent().Identity().Address
 		node.Detour = func(far string) string { return f.relayBetween(own, far) }
 		f.Nodes, f.links[own] = append(f.Nodes, node), &link{healthyRate: linkRate}
 	}
@@ -57,7 +57,7 @@ func Start(count int, version string) (*Fabric, error) {
 func (f *Fabric) Peers() []string {
 	var addresses []string
 	for _, node := range f.Nodes[1:] {
-		addresses = append(addresses, node.Agent().Self().Address)
+		addresses = append(addresses, node.Agent().Identity().Address)
 	}
 	return addresses
 }
@@ -86,7 +86,7 @@ func (f *Fabric) Heal() {
 
 func (f *Fabric) linkOf(address string) *link {
 	if address == "" {
-		address = f.Nodes[0].Agent().Self().Address
+		address = f.Nodes[0].Agent().Identity().Address
 	}
 	return f.links[address]
 }

@@ -105,6 +105,8 @@ func (m *model) portRows(p peer, most int) []string {
 		rate := fmt.Sprintf("%g Gb/s", port.RateGbps)
 		if port.Emulation != "" {
 			rate = "emulated"
+		} else if port.RateGbps == 0 {
+			rate = "rate unknown"
 		}
 		name, facts := t.Strong.Render(port.Name())+"  ", fmt.Sprintf("  %s  %s  MTU %d", rate, port.LinkLayer, port.MTU)
 		if port.Active() {

@@ -40,7 +40,7 @@ var rows = []row{
 // Check refuses a path that perftest cannot take.
 func Check(path engine.Plan) error {
 	for _, device := range []string{path.Device, path.PeerDevice} {
-		if device == verbs.TCPDevice || device == "all" || strings.ContainsAny(device, ",[*?") {
+		if device == verbs.TCPDevice || (engine.Plan{Device: device}).NamesRails() {
 			return fmt.Errorf("perftest runs on one RDMA port, which %q is not; name one, such as mlx5_0", device)
 		}
 	}

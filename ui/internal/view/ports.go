@@ -27,6 +27,9 @@ func portRate(p verbs.Port) plot.Line {
 	if p.Emulation != "" {
 		return plot.Warn.Text("emulated")
 	}
+	if p.RateGbps == 0 {
+		return plot.Plain.Text("unknown")
+	}
 	return plot.Plain.Text(plot.Short(p.RateGbps) + " Gb/s")
 }
 
