@@ -55,10 +55,10 @@ const (
 )
 
 // usualWindow is the benchmark's own, or has room for the longest batches if
-// every message is small enough for them. Lossy wires and atomics gain nothing by that.
+// every message is small enough for them. Atomics, lossy wires and paced runs gain nothing by that.
 func (p Plan) usualWindow(b Benchmark) int {
 	small := len(p.Sizes) > 0 && slices.Max(p.Sizes) <= signalBytes/signalRequests
-	if small && b.pattern == fullWindow && !b.op.IsAtomic() && !p.lossy() {
+	if small && b.pattern == fullWindow && !b.op.IsAtomic() && !p.lossy() && !p.paced() {
 		return batchesInWindow * signalRequests
 	}
 	return b.window
