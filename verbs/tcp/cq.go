@@ -53,7 +53,7 @@ func (c *completionQueue) add(q *queuePair) error {
 
 func (c *completionQueue) Poll(completions []verbs.Completion) (int, error) {
 	c.polls++
-	if c.done.len() == 0 && !c.untold {
+	if c.done.len() == 0 && !c.untold && !c.listen() {
 		if err := c.progress(); err != nil {
 			return 0, err
 		}

@@ -3,7 +3,6 @@ package tcp
 import (
 	"encoding/binary"
 	"errors"
-	"hash/crc32"
 
 	"fabscope/verbs"
 )
@@ -19,7 +18,7 @@ import (
 //	12  value    4  immediate data, the size of a read, or a failure's status
 //	16  address  8  remote address, or the word that an atomic fetched
 //	24  rkey     4
-//	28  check    4  CRC-32C of bytes 0 to 27, seeded with the count of frames
+//	28  check    4  checkValue of bytes 0 to 27 and the count of frames
 //
 // An atomic's payload is its operand and its swap value. No payload is checked.
 const (
@@ -57,8 +56,7 @@ type header struct {
 }
 
 var (
-	wire       = binary.LittleEndian
-	castagnoli = crc32.MakeTable(crc32.Castagnoli)
+	wire = binary.LittleEndian
 
 	errSequence = errors.New("is out of sequence")
 	errCheck    = errors.New("fails its check")
@@ -98,8 +96,12 @@ func (h *header) decode(b []byte, number uint64) error {
 	return nil
 }
 
+// checkValue mixes the header's words by multiplying. The library's CRC goes
+// through five calls, which came to 2% of a round trip on loopback.
 func checkValue(b []byte, number uint64) uint32 {
-	return crc32.Update(uint32(number), castagnoli, b[:checkOffset])
+	mix := func(sum, word uint64) uint64 { return (sum ^ sum>>32 ^ word) * 0x9e3779b97f4a7c15 }
+	sum := mix(mix(mix(mix(1, number), wire.Uint64(b)), wire.Uint64(b[8:])), wire.Uint64(b[16:]))
+	return uint32(mix(sum, uint64(wire.Uint32(b[24:]))) >> 32)
 }
 
 func (h *header) wellFormed() bool {

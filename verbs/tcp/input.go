@@ -21,6 +21,8 @@ type input struct {
 	staged     []byte
 	start, end int
 	bulk       bool
+	// peeked counts the staged bytes that are still in the socket too.
+	peeked int
 	// frames and offset say where the current frame lies in the stream.
 	frames, offset uint64
 
@@ -36,6 +38,8 @@ type input struct {
 	holdsReceive bool
 
 	readable, hungUp bool
+	// idle means that the last read found nothing.
+	idle bool
 	// starved means that the next frame needs a receive, and none is posted.
 	starved bool
 	// skipping discards requests until the first that was sent again.
@@ -64,6 +68,10 @@ func (q *queuePair) canReceive() bool {
 // receive reads for one turn.
 func (q *queuePair) receive() {
 	in := &q.in
+	if in.peeked > 0 {
+		q.socket.skip(in.staged[inputStaging-in.peeked:])
+		in.peeked = 0
+	}
 	// While completions are unpolled, their receives may yet be posted again.
 	if in.starved && q.mustSkip() && q.cq.done.len() == 0 {
 		in.starved, in.skipping = false, true
@@ -84,8 +92,8 @@ func (q *queuePair) read() int {
 		spare = spare[:bulkLookahead]
 	}
 	n, errno := q.socket.receive(direct, spare)
-	switch {
-	case errno == unix.EAGAIN:
+	switch in.idle = errno == unix.EAGAIN; {
+	case in.idle:
 		in.readable = false
 		return 0
 	case errno == unix.EINTR:

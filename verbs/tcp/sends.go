@@ -97,6 +97,9 @@ func (q *queuePair) Post(requests []verbs.Request) error {
 	urgent := s.lastPost != q.cq.polls
 	s.lastPost = q.cq.polls
 	s.held += len(requests)
+	if len(requests) == 1 && q.sendFirst(&requests[0]) {
+		requests = nil
+	}
 	for i := range requests {
 		q.enqueue(&requests[i])
 		urgent = urgent || requests[i].Signal

@@ -3,6 +3,7 @@
 package tcp
 
 import (
+	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -35,15 +36,25 @@ func (s socket) receive(first, second []byte) (int, unix.Errno) {
 	return s.transferVectors(unix.SYS_RECVMSG, vectors[:], unix.MSG_DONTWAIT)
 }
 
+// peek reads bytes and leaves them in the socket.
+func (s socket) peek(b []byte) (int, unix.Errno) {
+	return s.transfer(unix.SYS_RECVFROM, b, unix.MSG_DONTWAIT|unix.MSG_PEEK)
+}
+
+// skip takes out as many peeked bytes as the scratch space holds.
+func (s socket) skip(scratch []byte) {
+	_, _ = s.transfer(unix.SYS_RECVFROM, scratch, unix.MSG_DONTWAIT|unix.MSG_TRUNC) // they are there
+}
+
 func (s socket) transfer(call uintptr, b []byte, flags uintptr) (int, unix.Errno) {
-	n, _, errno := unix.RawSyscall6(call, uintptr(s), uintptr(unsafe.Pointer(&b[0])), uintptr(len(b)), flags, 0, 0)
+	n, _, errno := syscall.RawSyscall6(call, uintptr(s), uintptr(unsafe.Pointer(&b[0])), uintptr(len(b)), flags, 0, 0)
 	return int(n), errno
 }
 
 func (s socket) transferVectors(call uintptr, vectors []unix.Iovec, flags uintptr) (int, unix.Errno) {
 	message := unix.Msghdr{Iov: &vectors[0]}
 	message.SetIovlen(len(vectors))
-	n, _, errno := unix.RawSyscall(call, uintptr(s), uintptr(unsafe.Pointer(&message)), flags)
+	n, _, errno := syscall.RawSyscall(call, uintptr(s), uintptr(unsafe.Pointer(&message)), flags)
 	return int(n), errno
 }
 

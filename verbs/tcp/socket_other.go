@@ -18,6 +18,15 @@ func (s socket) receive(first, second []byte) (int, unix.Errno) {
 	return withErrno(unix.Readv(int(s), [][]byte{first, second}))
 }
 
+// peek reads bytes and leaves them in the socket.
+func (s socket) peek(b []byte) (int, unix.Errno) {
+	n, _, err := unix.Recvfrom(int(s), b, unix.MSG_PEEK)
+	return withErrno(n, err)
+}
+
+// skip takes out as many peeked bytes as the scratch space holds.
+func (s socket) skip(scratch []byte) { _, _ = unix.Read(int(s), scratch) } // they are there
+
 func withErrno(n int, err error) (int, unix.Errno) {
 	errno, _ := errors.AsType[unix.Errno](err)
 	return n, errno
