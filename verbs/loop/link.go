@@ -71,7 +71,8 @@ const (
 
 	maxUnconfirmed = 16
 	cacheLine      = 64
-	pollBatch      = 64
+	pollBatch      = 1024
+	restockBatch   = 64
 	longestSleep   = time.Second
 )
 

@@ -21,6 +21,7 @@ func (p *player) Initiate() error {
 		if err := p.exchange(int(n%uint64(p.Lanes)), n); err != nil {
 			return err
 		}
+		yieldAfter(n)
 	}
 	return p.settle()
 }

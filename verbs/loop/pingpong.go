@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"runtime"
 	"time"
 
 	"fabscope/verbs"
@@ -48,13 +49,22 @@ func (p PingPong) player(l *Link) *player {
 // mark is the last byte of watched message n: never 0, and never that of the one before.
 func mark(n uint64) byte { return byte(n%255) + 1 }
 
+// yieldAfter has both ends give way between the same two round trips. Go
+// otherwise preempts each every 10 ms, in mid-sample, which shows in the tail.
+func yieldAfter(n uint64) {
+	if n%256 == 255 {
+		runtime.Gosched()
+	}
+}
+
 type player struct {
 	PingPong
 	link *Link
 	// unconfirmed counts the requests in each lane's send queue.
 	unconfirmed []int
-	// served counts the messages answered.
-	served uint64
+	// served counts the messages answered, and composed is set if the next answer is ready.
+	served   uint64
+	composed bool
 
 	// pending holds completions that are polled but not yet looked at.
 	pending  []verbs.Completion

@@ -15,6 +15,7 @@ func (p *player) Serve() error {
 			return err
 		}
 		p.link.Meter.Received.Add(1)
+		yieldAfter(n)
 	}
 }
 
@@ -42,18 +43,29 @@ func (p *player) awaitPing() (c *verbs.Completion, n uint64, halted bool, err er
 	return nil, 0, true, nil
 }
 
+// reply leaves what it can until the answer has gone, off the timed path.
 func (p *player) reply(c *verbs.Completion, n uint64) error {
+	var arrival verbs.Completion // posting may poll over c
 	if c != nil {
-		if p.Verify {
-			if err := p.check(c, n); err != nil {
-				return err
-			}
-		}
-		if err := p.restocks.add(p.link, 0, c.ID); err != nil {
+		arrival = *c
+	}
+	if c != nil && p.Verify {
+		if err := p.check(c, n); err != nil {
 			return err
 		}
 	}
-	p.served = n + 1
-	p.compose(0, n)
-	return p.post(0)
+	if n != p.served || !p.composed {
+		p.compose(0, n)
+	}
+	if err := p.post(0); err != nil {
+		return err
+	}
+	// A message whose bytes depend on its number must stay as it is until it has arrived.
+	if p.served, p.composed = n+1, !p.Verify && !p.Watches(); p.composed {
+		p.compose(0, p.served)
+	}
+	if c == nil {
+		return nil
+	}
+	return p.restock(&arrival)
 }

@@ -135,7 +135,7 @@ func (s *streamer) sayOwed(lane *streamLane) error {
 
 // A restocker gathers used receives, to post them again in one call.
 type restocker struct {
-	receives    [pollBatch]verbs.Receive
+	receives    [restockBatch]verbs.Receive
 	count, lane int
 }
 
