@@ -19,7 +19,7 @@ import (
 )
 
 func main() {
-	runs := flag.Int("runs", 0, "runs of each tool for each comparison (default 21 on the host, 7 in the lab)")
+	runs := flag.Int("runs", 0, "runs of each tool for each comparison (default 21 or more on the host, 7 in the lab)")
 	only := flag.String("only", "", "a regular expression that picks comparisons by name")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

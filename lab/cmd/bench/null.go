@@ -24,7 +24,7 @@ func (n *nullDevice) open() (err error) {
 func (n *nullDevice) comparisons() []comparison {
 	const tuned = " -s 8 -l 128 -Q 128 -t 1024"
 	rate := func(name, ours, beside string, theirs perftest.Tool, low float64) comparison {
-		return comparison{name: "null " + name, beside: beside, ours: n.ours(ours + " -s 8 -D 250ms"), theirs: theirs, rows: []row{{megaMessages, atLeast(low)}}}
+		return comparison{name: "null " + name, beside: beside, ours: n.ours(ours + " -s 8 -D 100ms"), theirs: theirs, rows: []row{{megaMessages, atLeast(low)}}, runs: 51}
 	}
 	latency := func(name, tool, count string) comparison {
 		return comparison{
@@ -34,11 +34,11 @@ func (n *nullDevice) comparisons() []comparison {
 	}
 	const watched = "write-bw -s 8 -D 1s"
 	return []comparison{
-		rate("write-bw -l 1", "write-bw -l 1", "perftest", n.perftest("ib_write_bw -s 8 -n 8000000"), 2.5),
-		rate("read-bw -l 1", "read-bw -l 1", "perftest", n.perftest("ib_read_bw -s 8 -n 8000000"), 2.5),
-		rate("write-bw", "write-bw", "perftest, tuned", n.perftest("ib_write_bw -n 38400000 -I 8"+tuned), 0.95),
-		rate("read-bw", "read-bw", "perftest, tuned", n.perftest("ib_read_bw -n 38400000"+tuned), 0.95),
-		rate("send-bw", "send-bw", "perftest, tuned", n.perftest("ib_send_bw -n 3840000 -I 8 -r 4096 --recv_post_list 128"+tuned), 1),
+		rate("write-bw -l 1", "write-bw -l 1", "perftest", n.perftest("ib_write_bw -s 8 -n 4000000"), 2.5),
+		rate("read-bw -l 1", "read-bw -l 1", "perftest", n.perftest("ib_read_bw -s 8 -n 4000000"), 2.5),
+		rate("write-bw", "write-bw", "perftest, tuned", n.perftest("ib_write_bw -n 19200000 -I 8"+tuned), 0.95),
+		rate("read-bw", "read-bw", "perftest, tuned", n.perftest("ib_read_bw -n 19200000"+tuned), 0.95),
+		rate("send-bw", "send-bw", "perftest, tuned", n.perftest("ib_send_bw -n 1920000 -I 8 -r 4096 --recv_post_list 128"+tuned), 1),
 		latency("read-lat", "ib_read_lat", "1000000"),
 		latency("send-lat", "ib_send_lat", "300000"),
 		rate("write-bw, 2 threads", "write-bw -P 2", "2 floors", n.twoFloors, 0.9),
@@ -90,7 +90,7 @@ func (n *nullDevice) twoFloors() (perftest.Figures, error) {
 	var running sync.WaitGroup
 	for i := range rates {
 		running.Go(func() {
-			output, _, err := n.output(n.Env(), n.Floor(), "64", "0.25")
+			output, _, err := n.output(n.Env(), n.Floor(), "64", "0.1")
 			_, unread := fmt.Sscan(output, &rates[i])
 			failures[i] = errors.Join(err, unread)
 		})
