@@ -30,7 +30,7 @@ func TestADirectorNeedsNoRDMA(t *testing.T) {
 		p.sub(c.name, func(p pair) {
 			var m measurement
 			seen := p.census(func() { m = p.finish(p.startUnder(c.wrapper, "write-bw "+c.peers+twentyMessages), 0) })
-			equal(p, "ends", m.Nodes[0].Name+" "+m.Nodes[1].Name, "node2 node1")
+			equal(p, "ends", m.Nodes[0].Name+" "+m.Nodes[1].Name, "node2 "+target) // the director has the plain name
 			equal(p, "writes at node1", seen[0].messages(opWrite, m.only()), 20)
 		})
 	}

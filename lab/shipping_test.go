@@ -30,11 +30,11 @@ func onHost(t *testing.T, dir, script string) string {
 func TestWhatIsShippedRunsOutsideTheCheckout(t *testing.T) {
 	need.Long(t)
 	p, dir := newPair(t), t.TempDir()
-	onHost(t, dir, `git clone -q "file://$1" clone; cd clone; git tag v9.8.7
+	onHost(t, dir, `git clone -q "file://$1" clone; cd clone; git tag v1.8.7
 		GOFLAGS= GOBIN=$PWD/../go go install .; packaging/dist ../dist; cd ..; rm -rf clone
-		dpkg-deb --extract dist/fabscope_9.8.7_amd64.deb deb`)
+		dpkg-deb --extract dist/fabscope_1.8.7_amd64.deb deb`)
 	for _, file := range []string{
-		"dist/fabscope-9.8.7-1.x86_64.rpm", "dist/fabscope-9.8.7-linux-amd64.tar.gz", "dist/fabscope-9.8.7-macos-arm64.tar.gz",
+		"dist/fabscope-1.8.7-1.x86_64.rpm", "dist/fabscope-1.8.7-linux-amd64.tar.gz", "dist/fabscope-1.8.7-macos-arm64.tar.gz",
 		"deb/usr/share/bash-completion/completions/fabscope", "deb/usr/share/doc/fabscope/docs/findings.md",
 	} {
 		onHost(t, dir, "test -s "+file)
@@ -44,7 +44,7 @@ func TestWhatIsShippedRunsOutsideTheCheckout(t *testing.T) {
 
 	for name, program := range map[string]string{"packaged": "deb/usr/bin/fabscope", "installed": "go/fabscope"} {
 		p.sub(name, func(p pair) {
-			equal(p, "the version", onHost(p.T, dir, "cp "+program+" "+name+"; ./"+name+" --version"), "fabscope v9.8.7\n")
+			equal(p, "the version", onHost(p.T, dir, "cp "+program+" "+name+"; ./"+name+" --version"), "fabscope v1.8.7\n")
 			demo, err := term.Start(p.Context(), term.Host{}, term.Config{Command: "cd / && " + filepath.Join(dir, program) + " demo"})
 			if err != nil {
 				p.Fatal(err)
@@ -55,7 +55,7 @@ func TestWhatIsShippedRunsOutsideTheCheckout(t *testing.T) {
 
 			p.check(booted.Install(bounded(p.T), filepath.Join(dir, name)))
 			run := p.finish(p.background(p.near, name+" run --json write-bw node2 -D 200ms"), 0)
-			if run.Version != "v9.8.7" || run.Transport != "verbs" || run.only().Gbps == 0 {
+			if run.Version != "v1.8.7" || run.Transport != "verbs" || run.only().Gbps == 0 {
 				p.Errorf("%+v", run.Result)
 			}
 		})
