@@ -215,3 +215,9 @@ func TestAnIWARPPortWithoutAnAddressIsNotBlamedOnItsCable(t *testing.T) {
 		t.Errorf("%s; %s", f.Message, f.Remedy)
 	}
 }
+
+func TestAnUnforeseenErrorIsStillAFinding(t *testing.T) {
+	refused := explainDeviceError(fmt.Errorf("ibv_create_cq: %w", syscall.EIO), "gpu2", "mlx5_0")
+	expectLines(t, findingLines([]Finding{FindingFor(refused), FindingFor(syscall.EIO)}),
+		"fail device-error gpu2/mlx5_0…ibv_create_cq: input/output error…dmesg", "fail run-failed…input/output error")
+}

@@ -103,6 +103,15 @@ func TestCheckHoldsADistantLinkToTheUsersMark(t *testing.T) {
 	equal(p, "the first finding", m.Findings[0], m.finding("high-latency", engine.Fail, "between node1 and node2"))
 }
 
+func TestASmallMTUAtBothEndsIsNotedButPasses(t *testing.T) {
+	need.Long(t)
+	p := newPair(t)
+	p.stageBoth("ip link set fabric mtu 1500", "ip link set fabric mtu 4200")
+	m := p.examine("node2 --device rxe0 --strict", 0)
+	m.finding("mtu-small", engine.Info, "1024", "4096")
+	equal(p, "findings", len(m.Findings), 1)
+}
+
 func TestAPassiveCheckOfManyNodesSendsNothing(t *testing.T) {
 	c := newCluster(t, 3)
 	rise := c.rise(func() {

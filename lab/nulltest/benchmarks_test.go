@@ -164,6 +164,13 @@ func TestWhatTheDeviceCannotDoIsNamed(t *testing.T) {
 	}
 }
 
+func TestASumThatTheDeviceDoesNotKeepIsCalledUnchecked(t *testing.T) {
+	o := selfTest(t, "atomic-bw --iterations 10", fetchAdds)
+	if !slices.ContainsFunc(o.Findings, func(f engine.Finding) bool { return f.ID == "unchecked" && f.Severity == engine.Info }) {
+		t.Errorf("%+v", o.Findings)
+	}
+}
+
 // serve starts a second process on the fabric, and returns its address.
 func (s *stage) serve() (address string, pid int) {
 	server := s.command("serve --open --name far --listen 127.0.0.1:0")
