@@ -29,8 +29,12 @@ func (s *softRoCE) open() (err error) {
 }
 
 func (s *softRoCE) comparisons() []comparison {
-	const runs, slow, distant = 7, "tbf rate 20mbit burst 32k limit 4m", "netem delay 5ms"
+	const slow, distant = "tbf rate 20mbit burst 32k limit 4m", "netem delay 5ms"
 	both := func(name, shaping, ours, theirs string, rows ...row) comparison {
+		runs := 15
+		if shaping != "" {
+			runs = 5 // the link sets the figure, so it hardly varies
+		}
 		return comparison{name: name, beside: "perftest", ours: s.shaped(shaping, s.ours(ours)), theirs: s.shaped(shaping, s.perftest(theirs)), rows: rows, runs: runs}
 	}
 	bandwidth := func(op string) comparison {

@@ -26,7 +26,7 @@ func (l loopback) comparisons() []comparison {
 	return []comparison{
 		{name: "tcp write-bw 1M", beside: "iperf3", ours: stream, theirs: l.iperf, rows: []row{{gigabits, atLeast(1)}}},
 		{name: "tcp write-bw 1M", beside: "qperf", ours: stream, theirs: l.qperf, rows: []row{{gigabits, atLeast(1)}}},
-		{name: "tcp send-lat 14", beside: "sockperf", ours: l.ours("send-lat -s 14 -D 600ms"), theirs: l.sockperf, rows: []row{{median, atMost(1.05)}, {unit: tail}}},
+		{name: "tcp send-lat 14", beside: "sockperf", ours: l.ours("send-lat -s 14 -D 600ms"), theirs: l.sockperf, rows: []row{{median, atMost(1.05)}, {unit: tail}}, runs: 41},
 	}
 }
 
@@ -111,7 +111,7 @@ func (l loopback) sweep(runs int) error {
 		}
 		strays = append(strays, off.Median())
 	}
-	fmt.Printf(rowFormat, sweepName, "s", fmt.Sprint(runs), seconds, "", "", "", judged("under 10", slices.Max(seconds) < 10))
-	fmt.Printf(rowFormat, sweepName, "% astray", fmt.Sprint(runs), strays, "", "", "", "")
+	fmt.Printf(rowFormat, sweepName, "s", fmt.Sprint(runs), seconds, "", "", "", "", judged("under 10", slices.Max(seconds) < 10))
+	fmt.Printf(rowFormat, sweepName, "% astray", fmt.Sprint(runs), strays, "", "", "", "", "")
 	return nil
 }

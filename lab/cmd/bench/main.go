@@ -19,7 +19,7 @@ import (
 )
 
 func main() {
-	runs := flag.Int("runs", 0, "runs of each tool for each comparison (default 21 or more on the host, 7 in the lab)")
+	runs := flag.Int("runs", 0, "runs of each tool for each comparison (default 5 to 51, the more the noisier)")
 	only := flag.String("only", "", "a regular expression that picks comparisons by name")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -47,7 +47,7 @@ func run(ctx context.Context, runs int, only string) error {
 		return err
 	}
 	fmt.Print("Medians of alternating runs, with the least and greatest in brackets.\n\n")
-	fmt.Printf(rowFormat, "comparison", "unit", "runs", "fabscope", "beside", "", "ratio", "target")
+	fmt.Printf(rowFormat, "comparison", "unit", "runs", "fabscope", "beside", "", "ratio", "paired", "target")
 	here := host{ctx, fabscope}
 	for _, place := range []venue{&nullDevice{host: here}, loopback{here}, &softRoCE{host: here}} {
 		chosen := slices.DeleteFunc(place.comparisons(), func(c comparison) bool { return !picked.MatchString(c.name) })

@@ -29,7 +29,7 @@ func (n *nullDevice) comparisons() []comparison {
 	latency := func(name, tool, count string) comparison {
 		return comparison{
 			name: "null " + name, beside: "perftest", ours: n.ours(name + " -n " + count), theirs: n.perftest(tool + " -s 8 -n " + count),
-			rows: []row{{coarseMedian, atMost(1)}, {unit: tail}, {unit: worst}},
+			rows: []row{{coarseMedian, atMost(1)}, {unit: tail}, {unit: worst}}, runs: 51,
 		}
 	}
 	const watched = "write-bw -s 8 -D 1s"
@@ -39,8 +39,8 @@ func (n *nullDevice) comparisons() []comparison {
 		rate("write-bw", "write-bw", "perftest, tuned", n.perftest("ib_write_bw -n 19200000 -I 8"+tuned), 0.95),
 		rate("read-bw", "read-bw", "perftest, tuned", n.perftest("ib_read_bw -n 19200000"+tuned), 0.95),
 		rate("send-bw", "send-bw", "perftest, tuned", n.perftest("ib_send_bw -n 1920000 -I 8 -r 4096 --recv_post_list 128"+tuned), 1),
-		latency("read-lat", "ib_read_lat", "1000000"),
-		latency("send-lat", "ib_send_lat", "300000"),
+		latency("read-lat", "ib_read_lat", "300000"),
+		latency("send-lat", "ib_send_lat", "100000"),
 		rate("write-bw, 2 threads", "write-bw -P 2", "2 floors", n.twoFloors, 0.9),
 		{name: "null explorer", beside: "fabscope run", ours: n.explorer(watched), theirs: n.ours(watched), rows: []row{{megaMessages, atLeast(0.95)}}},
 	}

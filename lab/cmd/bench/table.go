@@ -68,7 +68,7 @@ var (
 	levelOrLower  = target{"level or lower", func(ours, theirs perftest.Runs) bool { return ours.Median() <= slices.Max(theirs) }}
 )
 
-const rowFormat = "%-27s %-8s %4s  %-24s %-24s %-16s %5s  %s\n"
+const rowFormat = "%-27s %-8s %4s  %-24s %-24s %-16s %5s %7s  %s\n"
 
 func (r row) line(c comparison, figures [2][]perftest.Figures) string {
 	runs := perftest.Pick(figures, r.of)
@@ -76,7 +76,18 @@ func (r row) line(c comparison, figures [2][]perftest.Figures) string {
 	if r.met != nil {
 		verdict = judged(r.says, r.met(runs[0], runs[1]))
 	}
-	return fmt.Sprintf(rowFormat, c.name, r.name, fmt.Sprint(len(runs[0])), runs[0], runs[1], c.beside, fmt.Sprintf("%.2f", runs[0].Median()/runs[1].Median()), verdict)
+	return fmt.Sprintf(rowFormat, c.name, r.name, fmt.Sprint(len(runs[0])), runs[0], runs[1], c.beside,
+		fmt.Sprintf("%.2f", runs[0].Median()/runs[1].Median()), fmt.Sprintf("%.2f", pairedRatio(runs[0], runs[1])), verdict)
+}
+
+// pairedRatio is the median ratio of runs made back to back. Where the machine
+// has two speeds, it shows whether the ratio of medians fell across them.
+func pairedRatio(ours, theirs perftest.Runs) float64 {
+	ratios := make(perftest.Runs, len(ours))
+	for i := range ours {
+		ratios[i] = ours[i] / theirs[i]
+	}
+	return ratios.Median()
 }
 
 func judged(says string, met bool) string {
