@@ -91,7 +91,7 @@ func roundUp(value float64) float64 {
 	return 10 * unit
 }
 
-// Short writes a figure to three digits for an axis or a cell: 0.25, 1200, 45k.
+// Short writes a figure to fit an axis or a cell: 2.5e-4, 0.25, 1200, 45k.
 func Short(value float64) string {
 	suffix := ""
 	if value >= 9995 {
@@ -102,10 +102,11 @@ func Short(value float64) string {
 		}
 	}
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', 3, 64), 64)
-	if rounded < 1e-4 && rounded != 0 {
-		return strconv.FormatFloat(rounded, 'g', 1, 64)
+	text := strconv.FormatFloat(rounded, 'f', -1, 64)
+	if rounded != 0 && (rounded < 1e-3 || rounded < 1 && len(text) > margin) {
+		return strings.NewReplacer(".0e-0", "e-", ".0e", "e", "e-0", "e-").Replace(strconv.FormatFloat(rounded, 'e', 1, 64))
 	}
-	return strconv.FormatFloat(rounded, 'f', -1, 64) + suffix
+	return text + suffix
 }
 
 // LogTicks gives round values of a logarithmic x axis, as many as suit a chart so wide.
