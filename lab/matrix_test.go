@@ -73,7 +73,8 @@ func TestAMatrixNamesAPortThatGoesDownOrIsDelayed(t *testing.T) {
 	need.Long(t)
 	c := newCluster(t, 4)
 	c.stage(c.members[2], addQdisc+"netem delay 150ms", removeQdisc)
-	run := c.background(c.near, "fabscope matrix --json --size 1K --window 1 --rate 3/s --duration 1s -d rxe0 'node[2-4]'")
+	// The last message is back before the time is up, so the delay costs no bandwidth.
+	run := c.background(c.near, "fabscope matrix --json --size 1K --window 1 --rate 2/s --duration 1300ms -d rxe0 'node[2-4]'")
 	c.await(run, "round 1 of 3")
 	c.stage(c.far, "ip link set fabric down", "ip link set fabric up; "+untilActive)
 	m := c.finish(run, 1)

@@ -31,7 +31,7 @@ func TestWhatIsShippedRunsOutsideTheCheckout(t *testing.T) {
 	need.Long(t)
 	p, dir := newPair(t), t.TempDir()
 	onHost(t, dir, `git clone -q "file://$1" clone; cd clone; git tag v1.8.7
-		GOFLAGS= GOBIN=$PWD/../go go install .; packaging/dist ../dist; cd ..; rm -rf clone
+		GOFLAGS=-buildvcs=auto GOBIN=$PWD/../go go install .; packaging/dist ../dist; cd ..; rm -rf clone
 		dpkg-deb --extract dist/fabscope_1.8.7_amd64.deb deb`)
 	for _, file := range []string{
 		"dist/fabscope-1.8.7-1.x86_64.rpm", "dist/fabscope-1.8.7-linux-amd64.tar.gz", "dist/fabscope-1.8.7-macos-arm64.tar.gz",
