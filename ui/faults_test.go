@@ -97,9 +97,7 @@ func TestSignalsKeepThePartialPoint(t *testing.T) {
 		t.Run(signal.String(), func(t *testing.T) {
 			t.Parallel()
 			u := newUser(t)
-			// Tests run under nohup would pass on its ignoring of a hang-up.
-			const run = "exec env --default-signal=HUP fabscope " + endless
-			saving, printing := u.start(run+"-o r.json").awaitMeasuring(), u.start(run+"--json").awaitMeasuring()
+			saving, printing := u.fabscope(endless+"-o r.json").awaitMeasuring(), u.fabscope(endless+"--json").awaitMeasuring()
 			time.Sleep(500 * time.Millisecond)
 			saving.signal(signal)
 			printing.signal(signal)

@@ -71,7 +71,9 @@ func (u user) binary() string {
 // start runs a bash script in the home folder, with fabscope on the path.
 func (u user) start(script string) *process {
 	u.t.Helper()
-	p := &process{t: u.t, script: script, command: exec.Command("bash", "-c", script), ended: make(chan struct{})}
+	// Under nohup, the script would inherit an ignored hang-up.
+	command := exec.Command("env", "--default-signal=HUP", "bash", "-c", script)
+	p := &process{t: u.t, script: script, command: command, ended: make(chan struct{})}
 	p.command.Dir = u.home
 	p.command.Env = slices.Concat(os.Environ(), u.env, []string{"PATH=" + filepath.Dir(u.binary()) + ":" + os.Getenv("PATH")})
 	p.command.Stdout, p.command.Stderr = &p.stdout, &p.stderr
